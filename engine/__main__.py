@@ -1,0 +1,3 @@
+from pixhound.cli import main
+
+main()

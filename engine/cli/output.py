@@ -1,0 +1,54 @@
+"""Results go to standard output and messages to standard error. Users' text never reaches a terminal raw."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pixhound.results import plain, printable
+
+_WIDEST_PADDED = 60
+
+
+def say(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def write(text: str) -> None:
+    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace") + b"\n")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def print_json(value: Any) -> None:
+    write(json.dumps(plain(value)))
+
+
+def print_table(rows: Sequence[Sequence[Any]]) -> None:
+    cells = [[printable(cell if isinstance(cell, os.PathLike) else str(cell)) for cell in row] for row in rows]
+    widths = [min(_WIDEST_PADDED, max(map(len, column))) for column in zip(*cells, strict=True)]
+    for row in cells:
+        write("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_paths(paths: Iterable[Any], null: bool) -> None:
+    names = [os.fsencode(path) for path in paths]
+    if not null and sys.stdout.isatty():
+        names = [printable(name).encode() for name in names]
+    elif not null and any(b"\n" in name for name in names):
+        say("note: a path holds a line break; -0 or --format json keeps it in one piece")
+    end = b"\0" if null else b"\n"
+    sys.stdout.buffer.write(b"".join(name + end for name in names))
+
+
+def print_csv(rows: Iterable[Sequence[Any]]) -> None:
+    import csv
+    import io
+
+    from pixhound.keywords.rows import as_text
+
+    csv.writer(text := io.StringIO()).writerows([as_text(str(cell)) for cell in row] for row in rows)
+    sys.stdout.buffer.write(text.getvalue().encode("utf-8", "surrogateescape"))

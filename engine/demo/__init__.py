@@ -1,0 +1,1 @@
+"""Sample landscapes, and a tour of each kind of search on them."""

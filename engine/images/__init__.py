@@ -1,0 +1,1 @@
+"""From folders to files, and from a file to upright sRGB pixels and metadata."""

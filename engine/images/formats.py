@@ -1,0 +1,66 @@
+"""Which files are photos, and which library opens each. Only a file's first bytes decide its format."""
+
+import importlib
+from typing import TYPE_CHECKING, BinaryIO
+
+from pixhound.errors import ImageError
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
+
+RAW_EXTENSIONS = frozenset(
+    b"3fr arw cr2 cr3 crw dcr dng erf iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f".split()
+)
+EXTENSIONS = RAW_EXTENSIONS | frozenset(
+    b"jpg jpeg jpe jfif mpo png apng webp avif heic heif hif gif bmp dib tif tiff".split()
+)
+
+_TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_SUB_IMAGES = 330  # the TIFF tag under which DNG and most RAW formats keep the real picture
+
+
+def extension(name: bytes) -> bytes:
+    return name.rpartition(b".")[2].lower()
+
+
+def _opener(head: bytes) -> tuple[str, str] | None:
+    if head.startswith(b"\xff\xd8\xff"):
+        return "PIL.JpegImagePlugin", "JpegImageFile"
+    if head.startswith(b"\x89PNG"):
+        return "PIL.PngImagePlugin", "PngImageFile"
+    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
+        return "PIL.WebPImagePlugin", "WebPImageFile"
+    if head.startswith(b"GIF8"):
+        return "PIL.GifImagePlugin", "GifImageFile"
+    if head.startswith(b"BM"):
+        return "PIL.BmpImagePlugin", "BmpImageFile"
+    if head.startswith(_TIFF):
+        return "PIL.TiffImagePlugin", "TiffImageFile"
+    if head[4:8] == b"ftyp" and head[8:12] != b"crx ":
+        brands = head[8 : int.from_bytes(head[:4])]
+        if b"avif" in brands or b"avis" in brands:
+            return "PIL.AvifImagePlugin", "AvifImageFile"
+        return "pillow_heif", "HeifImageFile"
+    return None
+
+
+def open_image(file: BinaryIO, head: bytes) -> "ImageFile":
+    """Read the header. Naming the class keeps out every other Pillow plugin, such as the one that runs Ghostscript."""
+    opener = _opener(head)
+    if opener is None:
+        raise ImageError("not an image in a supported format" if head else "the file is empty")
+    file.seek(0)
+    image: ImageFile = getattr(importlib.import_module(opener[0]), opener[1])(file)
+    return image
+
+
+def may_be_raw(file: BinaryIO, head: bytes, name: bytes) -> bool:
+    """Many RAW formats are TIFF on the outside, where Pillow would find only a thumbnail."""
+    if not head.startswith(_TIFF):
+        return bool(head) and _opener(head) is None
+    if extension(name) not in (b"tif", b"tiff") or head[8:10] == b"CR":
+        return True
+    try:
+        return _SUB_IMAGES in open_image(file, head).getexif()
+    except SyntaxError:
+        return True

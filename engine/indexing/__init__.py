@@ -1,0 +1,1 @@
+"""From paths to records. Workers never touch the store; one writer commits."""

@@ -1,0 +1,91 @@
+"""`index` and `train` from their arguments to their report."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pixhound.errors import PixhoundError, UsageError
+from pixhound.folder import IndexFolder
+from pixhound.indexing.jobs import Runner
+from pixhound.indexing.plan import Plan, refuse_missing
+from pixhound.indexing.run import Run, describe_plan
+from pixhound.results import Report, printable
+from pixhound.segments.catalogue import usable_cores
+from pixhound.store.environment import Store
+
+_MOST_WORKERS = 1024
+
+
+@contextlib.contextmanager
+def _running(store: Store, workers: int | None, scheduler: Any, progress: bool) -> Iterator[Run]:
+    with contextlib.ExitStack() as stack:
+
+        def runner() -> Runner:
+            from pixhound.indexing.workers import Threads
+
+            if scheduler is None:
+                return Threads(workers or usable_cores(), store.folder)
+            from pixhound.indexing.cluster import Cluster, connect
+
+            return Cluster(stack.enter_context(connect(scheduler)) if isinstance(scheduler, str) else scheduler)
+
+        yield Run(store, runner, progress)
+
+
+def _check_workers(workers: int | None) -> None:
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= _MOST_WORKERS):
+        raise UsageError(f"workers is a number from 1 to {_MOST_WORKERS}, not {workers!r}")
+
+
+def index(
+    folder: IndexFolder,
+    paths: list[bytes],
+    exclude: list[str],
+    retry_failed: bool,
+    neural: bool | str,
+    workers: int | None,
+    scheduler: Any,
+    progress: bool,
+) -> Report:
+    _check_workers(workers)
+    if not folder.exists():
+        refuse_missing(paths)  # before an index is made for nothing
+    if neural:
+        from pixhound.neural.export import require_extra
+
+        require_extra()
+    with folder.changing_photos(create=bool(paths)) as store, _running(store, workers, scheduler, progress) as run:
+        report = run.refresh(Plan(store, paths, exclude, retry_failed))
+        with store.read() as tables:
+            has_neural = tables.get("neural") is not None
+        if neural or has_neural:
+            from pixhound.indexing.embed import embed_missing
+
+            embed_missing(run, neural, workers, report)
+        return run.finish(report)
+
+
+def dry_run(folder: IndexFolder, paths: list[bytes], exclude: list[str], retry_failed: bool) -> Report:
+    with tempfile.TemporaryDirectory() as scratch:
+        store = (
+            folder.store if folder.exists() or not paths else IndexFolder(Path(scratch), False, None, {}).writable(True)
+        )
+        report = describe_plan(Plan(store, paths, exclude, retry_failed), dry=True)
+        with store.read() as tables:
+            report.photos = tables.size("files")
+        return report
+
+
+def train(folder: IndexFolder, workers: int | None, scheduler: Any, progress: bool) -> Report:
+    from pixhound.indexing import train
+
+    _check_workers(workers)
+    with folder.changing_photos() as store, _running(store, workers, scheduler, progress) as run:
+        plan = Plan(store, [], [], retry_failed=False)
+        if plan.offline:
+            raise PixhoundError(f"training reads every photo again, but {printable(plan.offline[0])} is offline")
+        report = run.refresh(plan)
+        train.train(run)
+        return run.finish(report)

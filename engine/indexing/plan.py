@@ -1,0 +1,231 @@
+"""Compares folders with the index: what to read, what has gone, and what is only out of reach."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from pixhound.errors import PixhoundError
+from pixhound.images.walk import Listing, list_files, list_folder
+from pixhound.indexing.jobs import Failure, Job
+from pixhound.paths import lineage
+from pixhound.query.filters import glob_pattern
+from pixhound.results import printable
+from pixhound.store.environment import Store
+from pixhound.store.layout import Tables
+
+REMOVED = "removed"  # a rule is this, or a root's list of exclude patterns
+_FEW_PATHS = 64
+
+
+class Plan:
+    """Made without writing anything. With no paths given, it covers every root."""
+
+    def __init__(self, store: Store, given: list[bytes], exclude: list[str], retry_failed: bool) -> None:
+        self._store, self._retry_failed = store, retry_failed
+        self.new: list[Job] = []
+        self.changed: dict[int, Job] = {}  # by the id of the photo at that path
+        self.gone: list[int] = []
+        self.unchanged = 0
+        self.failures: dict[bytes, Failure] = {}  # problems of the walk, and earlier failures that still stand
+        self.offline: list[bytes] = []
+        self._visited: set[bytes] = set()
+        self._unreadable: set[bytes] = set()
+        self._named_only: dict[bytes, set[int]] = {}  # folders of which only named files were seen, with their ids
+        with store.read() as tables:
+            self._stored = {table: _notes_about(tables, table, given) for table in ("rules", "folders", "failures")}
+            self._rules, self._folders = dict(self._stored["rules"]), dict(self._stored["folders"])
+            self._name_roots(tables, given, exclude)
+            self._offline_before = [os.fsencode(path) for path in tables.get("offline", [])]
+        self._scope = set(given)
+        self._children: dict[bytes, dict[bytes, Any]] = defaultdict(dict)
+        for path, rule in {**self._rules, os.path.realpath(os.fsencode(store.folder)): REMOVED}.items():
+            self._children[os.path.dirname(path)][os.path.basename(path)] = rule
+        self._survey(sorted(path for path, rule in self._rules.items() if rule != REMOVED and self._in_scope(path)))
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [*self.new, *self.changed.values()]
+
+    def earlier_failure(self, path: bytes) -> Failure | None:
+        note = self._stored["failures"].get(path)
+        return note and Failure(path, *note)
+
+    def _in_scope(self, path: bytes) -> bool:
+        return not self._scope or not self._scope.isdisjoint(lineage(path))
+
+    def _name_roots(self, tables: Tables, given: list[bytes], exclude: list[str]) -> None:
+        for path in given or [path for path, rule in self._rules.items() if rule != REMOVED]:
+            patterns = self._rules.get(path, REMOVED)
+            if patterns == REMOVED and not (tables.file_at(path) or any(tables.folders_under(path))):
+                refuse_missing([path])
+            kept = [] if patterns == REMOVED or "" in exclude else patterns
+            self._rules[path] = sorted({*kept, *exclude} - {""})
+
+    def _survey(self, roots: list[bytes]) -> None:
+        files, walked = defaultdict(list), []
+        for root in roots:
+            folder, name = os.path.split(root)
+            if root in self._visited or self._out_of_reach(root):
+                continue
+            if not self._visited.isdisjoint(lineage(root)) and not os.path.lexists(root):
+                self._rules.pop(root)  # deleted from inside another root
+            elif folder in self._visited:
+                continue
+            elif os.path.isdir(root):
+                self._walk(root)
+                walked.append(root)
+            elif os.path.lexists(root) or (self._is_photo(root) and _has_entries(folder)):
+                files[folder].append(name)
+            else:
+                self._go_offline(root)
+        for folder, names in files.items():
+            self._compare_named(folder, names)
+        for path, (_, _, was_mounted) in list(self._folders.items()):
+            if path not in self._visited and self._in_scope(path) and not self._out_of_reach(path):
+                if was_mounted and not os.path.lexists(path) and self._has_photos(path):
+                    self._go_offline(path)
+                else:
+                    del self._folders[path]
+        with self._store.read() as tables:
+            for folder in {folder for root in walked for folder in tables.folders_under(root)} - self._visited:
+                if not self._out_of_reach(folder):
+                    self.gone += set(tables.stamps_in(folder).values()) - self._named_only.get(folder, set())
+        self.gone = sorted(set(self.gone))
+
+    def _out_of_reach(self, path: bytes) -> bool:
+        return bool(self._unreadable) and not self._unreadable.isdisjoint(lineage(path))
+
+    def _go_offline(self, path: bytes) -> None:
+        self.offline.append(path)
+        self._unreadable.add(path)
+
+    def _is_photo(self, path: bytes) -> bool:
+        with self._store.read() as tables:
+            return tables.file_at(path) is not None or path in self._stored["failures"]
+
+    def _has_photos(self, folder: bytes) -> bool:
+        with self._store.read() as tables:
+            return next(tables.folders_under(folder), None) is not None
+
+    def _skipper(self, folder: bytes) -> Callable[[bytes], bool] | None:
+        """Rejects the names in a folder that were removed, or that a root at or above it excludes."""
+        removed = {name for name, rule in self._children.get(folder, {}).items() if rule == REMOVED}
+        tests = [
+            (glob_pattern(pattern).match, os.fsdecode(prefix.rstrip(b"/")) + "/")
+            for root in lineage(folder)
+            if (patterns := self._rules.get(root, REMOVED)) != REMOVED
+            for pattern in patterns
+            # A pattern sees the path from its root down; an absolute one sees the whole path too.
+            for prefix in [folder[len(root.rstrip(b"/")) :], folder][: 1 + pattern.startswith("/")]
+        ]
+        if not (removed or tests):
+            return None
+        return lambda name: name in removed or any(match(prefix + os.fsdecode(name)) for match, prefix in tests)
+
+    def _walk(self, root: bytes) -> None:
+        stack = [(root, os.stat(os.path.dirname(root)).st_dev)]
+        while stack:
+            folder, device_above = stack.pop()
+            named = {name for name, rule in self._children.get(folder, {}).items() if rule != REMOVED}
+            try:
+                status = os.stat(folder)
+                listing = list_folder(folder, self._skipper(folder), named)
+            except OSError as error:
+                self._fail(folder, str(error.strerror))
+                continue
+            identity = [status.st_dev, status.st_ino, status.st_dev != device_above]
+            # An emptied folder is the same directory as before. Unmounting a drive uncovers another one.
+            if listing.empty and (folder == root or identity != self._folders.get(folder)) and self._has_photos(folder):
+                self._go_offline(folder)
+                continue
+            self._folders[folder] = identity
+            self._visited.add(folder)
+            with self._store.read() as tables:
+                self._compare(tables, folder, listing, tables.stamps_in(folder))
+            stack += [(os.path.join(folder, name), status.st_dev) for name in sorted(listing.folders, reverse=True)]
+
+    def _compare_named(self, folder: bytes, names: list[bytes]) -> None:
+        listing = list_files(folder, names)
+        with self._store.read() as tables:
+            indexed = dict(filter(None, (tables.file_at(os.path.join(folder, name)) for name in names)))
+            self._named_only[folder] = set(indexed.values())
+            self._compare(tables, folder, listing, indexed)
+        for name in set(names) - listing.stamps.keys() - listing.problems.keys():
+            self._rules.pop(os.path.join(folder, name))
+
+    def _compare(self, tables: Tables, folder: bytes, listing: Listing, indexed: dict[int, int]) -> None:
+        """`indexed` holds the id for each stored stamp."""
+        differing = sorted(name for name, stamp in listing.stamps.items() if indexed.pop(stamp, None) is None)
+        self.unchanged += len(listing.stamps) - len(differing)
+        unaccounted = set(indexed.values())
+        for name in [*differing, *listing.problems]:
+            path = os.path.join(folder, name)
+            _, id = (unaccounted and tables.file_at(path)) or (0, 0)
+            unaccounted.discard(id)
+            if name in listing.problems:
+                self._fail(path, listing.problems[name])
+                continue
+            job = Job(path, listing.stamps[name], tuple(listing.sidecars.get(name, ())))
+            failure = self.earlier_failure(path)
+            if failure and failure.stamp == job.stamp and failure.kind != "passing" and not self._retry_failed:
+                self.failures[path] = failure
+            elif id:
+                self.changed[id] = job
+            else:
+                self.new.append(job)
+        self.gone += unaccounted
+
+    def _fail(self, path: bytes, cause: str) -> None:
+        self.failures[path] = Failure(path, 0, cause, "passing")
+        self._unreadable.add(path)
+
+    def _note_changes(self) -> list[tuple[str, bytes, Any]]:
+        failures = {
+            path: note
+            for path, note in self._stored["failures"].items()
+            if not self._in_scope(path)
+            or self._out_of_reach(os.path.dirname(path))
+            or (note[-1] == "fatal" and os.path.lexists(path))
+        } | {path: failure.note for path, failure in self.failures.items()}
+        return [
+            (table, path, notes.get(path))
+            for table, notes in {"rules": self._rules, "folders": self._folders, "failures": failures}.items()
+            for path in notes.keys() | self._stored[table].keys()
+            if notes.get(path) != self._stored[table].get(path)
+        ]
+
+    def commit(self) -> None:
+        """Remember the roots, the folders as they stand, and the problems met."""
+        changes = self._note_changes()
+        offline = sorted({*self.offline, *(path for path in self._offline_before if not self._in_scope(path))})
+
+        def write(tables: Tables) -> None:
+            for change in changes:
+                tables.set_note(*change)
+            tables.set("offline", list(map(os.fsdecode, offline)))
+
+        if changes or offline != self._offline_before:
+            self._store.write(write)
+
+
+def refuse_missing(paths: list[bytes]) -> None:
+    for path in paths:
+        if not os.path.lexists(path):
+            raise PixhoundError(f"cannot index {printable(path)}: no such file or folder")
+
+
+def _notes_about(tables: Tables, table: str, given: list[bytes]) -> dict[bytes, Any]:
+    """The notes at, above and below the given paths, without reading a whole table for one new photo."""
+    if not given or len(given) > _FEW_PATHS:
+        return tables.notes(table)
+    above = {path: note for top in given for path in lineage(top) if (note := tables.note(table, path)) is not None}
+    return above | {path: note for top in given for path, note in tables.notes(table, top).items()}
+
+
+def _has_entries(folder: bytes) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return next(entries, None) is not None
+    except OSError:
+        return False

@@ -1,0 +1,1 @@
+"""Keywords: the colour table, links to photos, and their import and export."""

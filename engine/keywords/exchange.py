@@ -1,0 +1,175 @@
+"""Export and import of all the user's keyword work: links, deleted links and the colour table."""
+
+import os
+import re
+from typing import NamedTuple
+
+from pixhound.errors import PixhoundError, UsageError
+from pixhound.indexing.plan import REMOVED
+from pixhound.keywords.rows import Row
+from pixhound.keywords.table import colour_name, delete_keyword, link_colours, starting_table
+from pixhound.palette import NAMES, PALETTES
+from pixhound.paths import canonical
+from pixhound.query import words
+from pixhound.records import Content, File, Link, Record, Source
+from pixhound.results import printable
+from pixhound.segments.schema import read_settings
+from pixhound.store.layout import Tables
+
+_MOST_LISTED = 20
+_MAX_WEIGHT = 1e9
+
+
+class Imported(NamedTuple):
+    links: int
+    colours: int
+    skipped: list[str]
+
+
+def export_rows(tables: Tables) -> list[Row]:
+    """Weight 0 marks what was deleted, starting entries of the colour table included."""
+    table, starting = tables.keywords(), starting_table(read_settings(tables).palette)
+    rows: list[Row] = []
+    for keyword in sorted(table.keys() | starting.keys()):
+        colours, links = table.get(keyword, []), tables.links(keyword)
+        for colour in dict.fromkeys(colours + starting.get(keyword, [])):
+            rows.append({"keyword": keyword, "colour": colour, "weight": str(int(colour in colours))})
+        if not (colours or len(links)):
+            rows.append({"keyword": keyword, "weight": str(int(keyword in table))})
+        for record, (_, weight, source) in zip(tables.records(links["id"].tolist()), links.tolist(), strict=True):
+            row = {"path": os.fsdecode(record.file.path), "keyword": keyword, "weight": repr(weight).removesuffix(".0")}
+            # The x keeps a spreadsheet from reading the digest as a number.
+            row |= {"source": Source(source).name.lower(), "digest": f"x{record.content.digest.hex()}"}
+            rows.append(row | {"missing": "yes"} if record.retired else row)
+    return rows
+
+
+def import_rows(tables: Tables, rows: list[tuple[str, Row]], folder: bytes, skip_unmatched: bool) -> Imported:
+    """Apply every row, or raise with the rows at fault, which undoes the transaction."""
+    palette = PALETTES[read_settings(tables).palette]
+    finder = _Finder(tables, folder)
+    colours: dict[bool, list[tuple[str, str]]] = {True: [], False: []}
+    links: dict[tuple[str, int], Link] = {}
+    faults, skipped, deleted = [], [], []
+    for where, row in rows:
+        try:
+            if "keyword" not in row and row.keys() == {"path"}:
+                continue  # a photo that has no keywords
+            keyword, weight = _keyword(row), _weight(row)
+            if "path" in row:
+                if (id := finder.find(row)) is None:
+                    (skipped if skip_unmatched else faults).append(
+                        f"{where}: {printable(row['path'])} is not in the index"
+                    )
+                    continue
+                link = _link(row, weight, tables.link(keyword, id))
+                if links.setdefault((keyword, id), link) != link and "digest" not in row:
+                    raise UsageError(f"an earlier row gives {keyword!r} another weight or source for this photo")
+            elif "source" in row or "digest" in row:
+                raise UsageError("the path is empty")
+            elif "colour" not in row:
+                if "weight" not in row:
+                    raise UsageError(f"{keyword!r} has neither a path nor a colour")
+                tables.add_keyword(keyword) if weight else deleted.append(keyword)
+            elif row["colour"] in NAMES and row["colour"] not in palette.names:
+                skipped.append(f"{where}: this index's palette has no {row['colour']}")
+            else:
+                colours[weight > 0].append((keyword, colour_name(row["colour"], palette)))
+        except UsageError as error:
+            faults.append(f"{where}: {error}")
+    if faults:
+        more = f"\n  and {len(faults) - _MOST_LISTED} more" if len(faults) > _MOST_LISTED else ""
+        raise PixhoundError("nothing was imported:" + "".join(f"\n  {fault}" for fault in faults[:_MOST_LISTED]) + more)
+    for (keyword, id), link in links.items():
+        tables.set_link(keyword, id, link)
+    for linked, pairs in colours.items():
+        link_colours(tables, pairs, linked)
+    for keyword in deleted:
+        delete_keyword(tables, keyword)
+    return Imported(len(links), len(colours[True]), skipped)
+
+
+def _keyword(row: Row) -> str:
+    if "keyword" not in row:
+        raise UsageError("the keyword is empty")
+    if re.search("[\udc80-\udcff]", row["keyword"]):
+        raise UsageError(f"{printable(row['keyword'])} is not UTF-8: save the file as CSV UTF-8")
+    return words.keyword(row["keyword"])
+
+
+def _weight(row: Row) -> float:
+    text = row.get("weight", "1").strip()
+    if (
+        not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text)
+        or float(text.replace(",", ".")) > _MAX_WEIGHT
+    ):
+        raise UsageError(f"the weight {text!r} is not a number from 0 to {_MAX_WEIGHT:,.0f}")
+    return float(text.replace(",", "."))
+
+
+def _link(row: Row, weight: float, present: Link | None) -> Link:
+    source = row.get("source", "import").strip().upper()
+    if source not in Source.__members__:
+        raise UsageError(f"the source is tag, file, feedback or import, not {row['source']!r}")
+    # A bare list of tags must not flatten the weights that feedback has built.
+    return Link(weight if "weight" in row or present is None else max(present.weight, 1), Source[source])
+
+
+class _Finder:
+    """A row's photo: by its path, tried from the file's folder and from each root; else by its content."""
+
+    def __init__(self, tables: Tables, folder: bytes) -> None:
+        self._tables = tables
+        roots = [path for path, rule in tables.notes("rules").items() if rule != REMOVED and not tables.file_at(path)]
+        self._folder, self._roots = folder, roots
+        self._found: dict[tuple[str, str, bool], int | None] = {}
+
+    def find(self, row: Row) -> int | None:
+        key = (
+            row["path"],
+            row.get("digest", "").strip().lower(),
+            row.get("missing", "").strip().lower() in ("yes", "true"),
+        )
+        if key not in self._found:
+            self._found[key] = self._find(*key)
+        return self._found[key]
+
+    def _find(self, typed: str, digest_text: str, missing: bool) -> int | None:
+        if digest_text and not re.fullmatch("x[0-9a-f]{32}", digest_text):
+            raise UsageError(f"the digest {digest_text!r} is not one that pixhound wrote")
+        tables, digest, path = self._tables, bytes.fromhex(digest_text[1:]), canonical(typed)
+        here = self._at(typed)
+        if not digest or (here and here.content.digest == digest):
+            return here.id if here else None
+        if not missing:
+            copies = tables.copies(digest, False, like=path) or tables.copies(digest, False)
+            shared = {
+                record.id: len(os.path.commonprefix([record.file.path[::-1], path[::-1]]))
+                for record in tables.records(copies)
+            }
+            return max(shared, key=shared.__getitem__) if shared else here.id if here else None
+        if retired := tables.copies(digest, True, like=path):
+            return retired[0]
+        # The links of a photo that had gone wait here, as they did there, for its file to return.
+        waiting = Record(tables.count_up("last_id"), File(path, 0, 0, 0), Content(digest, 0, 0, None, (), 0, b""), True)
+        tables.put_record(waiting, None)
+        return waiting.id
+
+    def _at(self, typed: str) -> Record | None:
+        for spelling in dict.fromkeys([typed, typed.strip(), typed.strip().replace("\\", "/")]):
+            path = os.path.expanduser(os.fsencode(spelling))
+            if record := self._tables.record_at(path) or self._tables.record_at(
+                canonical(os.path.join(self._folder, path))
+            ):
+                return record
+            if not os.path.isabs(path):
+                found = [
+                    record
+                    for root in self._roots
+                    if (record := self._tables.record_at(canonical(os.path.join(root, path))))
+                ]
+                if len(found) > 1:
+                    raise UsageError(f"{printable(typed)} is under several indexed folders: give its full path")
+                if found:
+                    return found[0]
+        return None

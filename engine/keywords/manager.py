@@ -1,0 +1,100 @@
+"""`Collection.keywords`."""
+
+import builtins
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pixhound.descriptors.vocabulary import shipped_vocabulary
+from pixhound.errors import UsageError
+from pixhound.folder import IndexFolder
+from pixhound.keywords import table
+from pixhound.palette import PALETTES
+from pixhound.paths import AnyPath, as_path, canonical
+from pixhound.query import words
+from pixhound.results import Keyword
+from pixhound.search.keywords import find_links
+from pixhound.store.layout import Tables
+
+if TYPE_CHECKING:
+    from pixhound.keywords.exchange import Imported
+
+
+class Keywords:
+    """The colour table, and backups of all keyword work."""
+
+    def __init__(self, folder: IndexFolder) -> None:
+        self._folder = folder
+
+    def list(self) -> list[Keyword]:
+        """Every word that a search understands, in alphabetical order. Synonyms are not listed apart."""
+        if self._folder.exists():
+            with self._folder.snapshots.current() as (snapshot, tables):
+                stored = tables.keywords()
+                counts = {
+                    keyword: sum(len(links.best_first) for links in find_links(snapshot, tables, (keyword,)).values())
+                    for keyword in stored
+                }
+        else:
+            stored, counts = table.starting_table(self._folder.settings.palette), {}
+        built_in = shipped_vocabulary().names if self._folder.settings.learned else []
+        guessed = {words.key(name) for names in built_in for name in names}
+        return [
+            Keyword(keyword, stored.get(keyword, []), counts.get(keyword, 0), words.key(keyword) in guessed)
+            for keyword in sorted({*stored, *(names[0] for names in built_in)})
+        ]
+
+    __call__ = list
+
+    def add(self, colour: str, *keywords: str) -> None:
+        """Link keywords to a colour: a photo in which it dominates a region then matches them."""
+        name = table.colour_name(colour, PALETTES[self._folder.settings.palette])
+        pairs = [(words.keyword(keyword), name) for keyword in keywords]
+        self._folder.writable(create=True).write(lambda tables: table.link_colours(tables, pairs))
+
+    def delete(self, *keywords: str) -> None:
+        """Take keywords out of the colour table. Photos keep their tags; `untag` removes those."""
+
+        def delete(tables: Tables) -> None:
+            for keyword in keywords:
+                key = words.key(words.keyword(keyword))
+                if not (spellings := [name for name in tables.keywords() if words.key(name) == key]):
+                    raise UsageError(f"{keyword!r} is not in the colour table")
+                for name in spellings:
+                    table.delete_keyword(tables, name)
+
+        self._folder.writable(create=True).write(delete)
+
+    def learn(self) -> dict[str, builtins.list[str]]:
+        """Link each tag to the colours that dominate its photos far more often than others. Returns what is new."""
+        store = self._folder.writable()
+        with self._folder.snapshots.current() as (snapshot, tables):
+            pairs = table.learn_colours(snapshot, tables)
+        store.write(lambda tables: table.link_colours(tables, pairs))
+        return {keyword: [colour for other, colour in pairs if other == keyword] for keyword, _ in pairs}
+
+    def export(self, file: AnyPath) -> int:
+        """Write all links and the colour table as CSV, TSV or JSON, by the file's extension. Returns the row count."""
+        from pixhound.keywords.exchange import export_rows
+        from pixhound.keywords.rows import write_rows
+
+        path = Path(os.fsdecode(file)).expanduser()
+        if path.suffix.lower() not in (".csv", ".tsv", ".json", ".txt", ""):
+            raise UsageError(
+                "keywords are exported as .csv, .tsv or .json; `pixhound export FILE.npz` writes the vectors"
+            )
+        with self._folder.store.read() as tables:
+            rows = export_rows(tables)
+        write_rows(path, rows)
+        return len(rows)
+
+    def import_(self, file: AnyPath, *, skip_unmatched: bool = False) -> "Imported":
+        """Read an export, or any table with path and keyword columns. If a row is at fault, nothing is imported."""
+        from pixhound.keywords.exchange import import_rows
+        from pixhound.keywords.rows import read_rows
+
+        path = canonical(file)
+        rows = read_rows(as_path(path))
+        return self._folder.writable().write(
+            lambda tables: import_rows(tables, rows, os.path.dirname(path), skip_unmatched)
+        )

@@ -1,0 +1,89 @@
+"""The colour table: which keywords each dominant colour suggests. The first paper calls it its WordNet."""
+
+import numpy as np
+
+from pixhound.errors import UsageError
+from pixhound.palette import Palette
+from pixhound.query import words
+from pixhound.search.keywords import find_links
+from pixhound.search.snapshot import Snapshot
+from pixhound.store.layout import Tables
+
+_STARTING_TABLES = {
+    "corners": {
+        "red": "rose, sun, sunset, poppy, fire, autumn leaves",
+        "green": "grass, forest, tree, leaf, meadow",
+        "blue": "sea water, blue sky, sky, sea, lake",
+        "yellow": "sand, desert, beach, sunflower, sunset, wheat",
+        "magenta": "orchid, blossom, heather",
+        "cyan": "lagoon, ice, glacier, sky, sea",
+        "black": "night, shadow, silhouette, rock",
+        "white": "cloud, snow, fog, waterfall",
+    },
+    "everyday": {
+        "black": "night, shadow, silhouette",
+        "grey": "rock, road, fog, storm, concrete",
+        "white": "cloud, snow, fog, waterfall, ice, glacier",
+        "red": "rose, sun, sunset, poppy, fire, lava",
+        "orange": "sun, sunset, fire, lava, autumn, desert",
+        "brown": "sand, desert, beach, dune, rock, soil, wood",
+        "yellow": "sun, sunflower, wheat",
+        "green": "grass, forest, tree, leaf, meadow, field, jungle",
+        "cyan": "lagoon, glacier, sea, water, swimming pool",
+        "blue": "sea water, blue sky, sky, sea, lake, river, water, swimming pool",
+        "purple": "heather, orchid",
+        "pink": "blossom, rose",
+        "magenta": "orchid",
+    },
+}
+
+# `learn` links a colour that dominates this part of a tag's regions, and this many times its part of the others'.
+_COMMON, _FAR_MORE_OFTEN, _LEAST_PHOTOS = 0.2, 2.0, 2
+
+
+def starting_table(palette: str) -> dict[str, list[str]]:
+    table: dict[str, list[str]] = {}
+    for colour, keywords in _STARTING_TABLES[palette].items():
+        for keyword in keywords.split(", "):
+            table.setdefault(keyword, []).append(colour)
+    return table
+
+
+def colour_name(text: str, palette: Palette) -> str:
+    if (name := words.key(words.fold(text))) not in palette.names:
+        raise UsageError(f"unknown colour {text!r}: this index has {', '.join(palette.names)}")
+    return name
+
+
+def link_colours(tables: Tables, pairs: list[tuple[str, str]], linked: bool = True) -> None:
+    """Add or delete (keyword, colour) pairs."""
+    table = tables.keywords()
+    for keyword, colour in pairs:
+        colours = [other for other in table.get(keyword, []) if other != colour]
+        if linked != (colour in table.get(keyword, [])):
+            table[keyword] = [*colours, colour] if linked else colours
+            tables.set_keyword(keyword, table[keyword])
+
+
+def delete_keyword(tables: Tables, keyword: str) -> None:
+    """Photos keep their tags, which are the user's own work; the keyword goes once it has none."""
+    tables.set_keyword(keyword, [] if len(tables.links(keyword)) else None)
+
+
+def learn_colours(snapshot: Snapshot, tables: Tables) -> list[tuple[str, str]]:
+    """The pairs that the tagged photos suggest and the table lacks."""
+    names = snapshot.descriptors.colour.palette.names
+    overall = np.zeros(len(names))
+    for segment, alive in snapshot.catalogue.alive.items():
+        dominant = segment.arrays["dominant"]
+        overall += np.bincount((dominant if alive is None else dominant[:, alive]).ravel(), minlength=len(names))
+    pairs = []
+    for keyword, colours in tables.keywords().items():
+        own, photos = np.zeros(len(names)), 0
+        for segment, links in find_links(snapshot, tables, (keyword,)).items():
+            own += np.bincount(segment.arrays["dominant"][:, links.best_first].ravel(), minlength=len(names))
+            photos += len(links.best_first)
+        if photos >= _LEAST_PHOTOS and (others := overall - own).any():
+            telling = own / own.sum() >= np.maximum(_COMMON, _FAR_MORE_OFTEN * others / others.sum())
+            pairs += [(keyword, names[name]) for name in np.flatnonzero(telling) if names[name] not in colours]
+    return pairs

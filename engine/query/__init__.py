@@ -1,0 +1,1 @@
+"""Query text and filters as frozen values. Nothing here knows an index."""

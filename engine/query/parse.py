@@ -1,0 +1,238 @@
+"""Query text to terms, in two steps: read phrases, longest first, then give each place to its terms."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from pixhound.errors import UsageError
+from pixhound.palette import NAMES
+from pixhound.query import words
+from pixhound.query.terms import Colour, FreeText, Term, Word
+from pixhound.regions import PLACES, Place
+
+MAX_LENGTH = 2000
+MAX_TERMS = 32
+_LONGEST_PHRASE = 12
+
+_PLACE_WORDS = {
+    "centre": "centre center middle centred centered central",
+    "top": "top upper above up",
+    "bottom": "bottom lower below down foreground",
+    "left": "left",
+    "right": "right",
+    "surround": "surround surrounding around edge border outside background corner periphery",
+}
+_PLACES = {words.stem(word): PLACES[place] for place, names in _PLACE_WORDS.items() for word in names.split()}
+_PLACES |= {
+    f"{first}{gap}{second}": PLACES[f"{level}-{side}"]
+    for level, names in (("top", ("top", "upper")), ("bottom", ("bottom", "lower")))
+    for name in names
+    for side in ("left", "right")
+    for first, second in ((name, side), (side, name))
+    for gap in (" ", "")
+}
+_PLACES |= {f"{place} {noun}": _PLACES[place] for place in _PLACES for noun in ("corner", "edge", "side", "half")}
+_TONES = {"light": "light", "pale": "light", "pastel": "light", "dark": "dark", "deep": "dark"}
+_NEGATIONS = {"no", "not", "without", "except", "nor"}
+_FILLERS = frozenset(
+    ["a", "an", "the", "of", "in", "on", "at", "to", "for", "by", "from", "over", "under", "near", "beside", "into", "is", "are", "it", "its", "that", "this", "some", "any", "very", "mostly", "mainly", "bright", "lot", "lots", "all", "please", "me", "my", "i", "want", "find", "show", "search", "photo", "photos", "picture", "pictures", "image", "images", "pic", "pics", "shot", "shots", "scene", "scenes", "colour", "color", "colours", "colors", "coloured", "colored", "part", "area", "region"]
+)
+_TOKEN = re.compile(
+    r"""(?P<minus>(?<!\S)-(?=\S))
+      | (?:(?P<prefix>tag|keyword|colou?r):\s*)? (?: ["“](?P<quoted>[^"”]*)["”] | (?P<hex>\#\w*) )
+      | (?P<forced>tag|keyword|colou?r):\s*(?P<value>[^\s,;]*)
+      | (?P<share>\d+(?:\.\d+)?)\s*(?:%|percent\b)
+      | (?P<comma>[,;])
+      | (?P<plain>[^\s,;"“”]+)""",
+    re.VERBOSE,
+)
+
+
+class _Mark(NamedTuple):
+    """Something read that is not a term: a place, a share, an unknown word, or a joint ("and", "with", "or", "no")."""
+
+    kind: str
+    text: str
+    place: Place = ()
+
+
+_Item = Colour | Word | _Mark
+
+
+def parse(text: str, known: Mapping[str, str], unknown: str = "refuse") -> tuple[Term, ...]:
+    """The terms of a query. `known` maps the `words.key` of every keyword to its spelling.
+
+    An unknown word is an error ("refuse"), a new keyword ("accept"), or makes its clause free text ("describe").
+    """
+    if len(text) > MAX_LENGTH:
+        raise UsageError(f"the query is longer than {MAX_LENGTH} characters")
+    terms: list[Colour | Word] = []
+    descriptions: list[FreeText] = []
+    for clause in _clauses(words.fold(text)):
+        items = list(_read(clause, known))
+        strangers = [item.text for item in items if isinstance(item, _Mark) and item.kind == "unknown"]
+        if strangers and unknown == "refuse":
+            raise UsageError(unknown_word(strangers[0], known))
+        if strangers and unknown == "describe":
+            explicit = [token for token in clause if token["prefix"] or token["forced"] or token["hex"]]
+            descriptions.append(FreeText(" ".join(token[0] for token in clause if token not in explicit)))
+            items = list(_read(explicit, known))
+        _assemble([Word(i.text) if isinstance(i, _Mark) and i.kind == "unknown" else i for i in items], terms)
+    if len(terms) + len(descriptions) > MAX_TERMS:
+        raise UsageError(f"the query has more than {MAX_TERMS} terms")
+    return tuple(dict.fromkeys([*descriptions, *terms]))
+
+
+def _clauses(folded: str) -> list[list[re.Match[str]]]:
+    clauses: list[list[re.Match[str]]] = [[]]
+    for token in _TOKEN.finditer(folded):
+        if token["comma"]:
+            clauses.append([])
+        else:
+            clauses[-1].append(token)
+    return clauses
+
+
+def _read(tokens: list[re.Match[str]], known: Mapping[str, str]) -> Iterator[_Item]:
+    run: list[str] = []
+    for token in tokens:
+        if token["plain"] or (token["hex"] and not token["prefix"] and words.key(token[0]) in known):
+            run += words.split(token[0])
+            continue
+        yield from _read_phrases(run, known)
+        run = []
+        prefix, value = (
+            token["prefix"] or token["forced"] or "",
+            token["quoted"] or token["hex"] or token["value"] or "",
+        )
+        if token["minus"]:
+            yield _Mark("no", "-")
+        elif token["share"]:
+            yield _Mark("share", token["share"] + "%")
+        elif prefix.startswith("col") or (token["hex"] and not prefix):
+            yield _forced_colour(value)
+        elif words.key(value := value.strip()) in known:
+            yield Word(value, tagged=prefix == "tag")
+        elif value:
+            yield Word(value, tagged=True) if prefix == "tag" else _Mark("unknown", value)
+    yield from _read_phrases(run, known)
+
+
+def _read_phrases(run: list[str], known: Mapping[str, str]) -> Iterator[_Item]:
+    stems = [words.stem(word) for word in run]
+    start = 0
+    while start < len(run):
+        for end in range(min(len(run), start + _LONGEST_PHRASE), start, -1):
+            if item := _phrase(run[start:end], " ".join(stems[start:end]), known):
+                break
+        item = item or _Mark("unknown", run[start])
+        if not isinstance(item, _Mark) or item.kind != "filler":
+            yield item
+        start = end
+
+
+def _phrase(phrase: list[str], key: str, known: Mapping[str, str]) -> _Item | None:
+    text = " ".join(phrase)
+    if key in _PLACES:
+        return _Mark("place", text, _PLACES[key])
+    if colour := _basic_colour(text, key):
+        return colour
+    if text in _NEGATIONS:
+        return _Mark("no", text)
+    if text in ("and", "&", "+", "or", "with", "but"):
+        return _Mark({"&": "and", "+": "and", "but": "with"}.get(text, text), text)
+    if text in _FILLERS:
+        return _Mark("filler", text)
+    if key in known:
+        return Word(text)
+    if text in _TONES:
+        return Colour(text, tone=_TONES[text])
+    if len(phrase) == 1 or (len(phrase) <= 3 and phrase[0] not in _PLACES and phrase[0] not in _FILLERS):
+        return _css_colour(phrase, sure=len(phrase) == 1)
+    return None
+
+
+def _basic_colour(text: str, key: str) -> Colour | None:
+    tone, _, name = key.rpartition(" ")
+    return Colour(text, name, _TONES.get(tone, "")) if name in NAMES and (not tone or tone in _TONES) else None
+
+
+def _css_colour(phrase: list[str], sure: bool = True) -> Colour | None:
+    """A CSS name, written in one word or several, perhaps after a tone or before its family: "navy blue"."""
+    text, last = " ".join(phrase), words.stem(phrase[-1])
+    if not sure and last not in NAMES and phrase[0] not in (*_TONES, "rebecca", "medium"):
+        return None  # spares most queries the import
+    from PIL.ImageColor import colormap, getrgb
+
+    if (name := "".join(phrase)) not in colormap and len(phrase) > 1:
+        if phrase[0] in _TONES and (plain := _css_colour(phrase[1:])) and plain.rgb:
+            towards = 255 if _TONES[phrase[0]] == "light" else 0
+            red, green, blue = (round(0.6 * value + 0.4 * towards) for value in plain.rgb)
+            return Colour(text, rgb=(red, green, blue))
+        name = phrase[0] if len(phrase) == 2 and last in NAMES and words.stem(phrase[0]) not in NAMES else ""
+    return Colour(text, rgb=getrgb(name)[:3]) if name in colormap else None
+
+
+def _forced_colour(text: str) -> Colour:
+    if digits := re.fullmatch(r"#([0-9a-f]{3}|[0-9a-f]{6})", text):
+        red, green, blue = bytes.fromhex(digits[1] if len(text) == 7 else "".join(digit * 2 for digit in digits[1]))
+        return Colour(text, rgb=(red, green, blue))
+    if colour := _basic_colour(text, words.key(text)) or _css_colour(words.split(text) or [""]):
+        return colour
+    raise UsageError(f"unknown colour {text!r}: use a name such as blue or navy, or #rrggbb")
+
+
+def _assemble(items: list[_Item], terms: list[Colour | Word]) -> None:
+    """Add a clause's terms. A place goes to the terms just before it, or after it if the clause opens with one."""
+    group: list[int] = []  # positions of the latest terms, which would share a place
+    opening: Place = ()
+    negated, share, previous = False, None, "start"
+    for item in items:
+        last = terms[group[-1]] if group else None
+        if not isinstance(item, _Mark):
+            # "red and yellow on top" and "white cloud in the centre" share a place; "beach blue top" does not.
+            joined = type(last) is type(item) if previous == "and" else previous == "term" and isinstance(last, Colour)
+            group = [*group, len(terms)] if joined else [len(terms)]
+            terms.append(_with_share(item._replace(negated=negated, place=opening), share))
+            negated, share, previous = False, None, "term"
+        elif item.kind == "place":
+            if opening or not (group or (len(items) == 1 and terms)):
+                opening = _union(opening if previous == "place" else (), item.place)
+            else:
+                for at in group or [len(terms) - 1]:
+                    terms[at] = terms[at]._replace(place=_union(terms[at].place, item.place))
+            previous = "place"
+        elif item.kind == "share":
+            share = float(item.text[:-1]) / 100
+        elif item.kind == "or" and not (last and last.negated):
+            raise UsageError("'or' is not supported: every term must fit, so search for each in turn")
+        else:
+            negated = negated or item.kind in ("no", "or")
+            if previous != "place" or item.kind not in ("and", "or"):
+                previous = "and" if item.kind == "or" else item.kind
+    if share is not None and group and isinstance(term := terms[group[-1]], Colour) and term.share is None:
+        terms[group[-1]] = _with_share(term, share)
+    elif negated or share is not None or (opening and previous == "place"):
+        raise UsageError(f"{items[-1].text!r} needs a colour or keyword to go with it")
+
+
+def _union(first: Place, second: Place) -> Place:
+    return tuple(sorted({*first, *second}))
+
+
+def _with_share(term: Colour | Word, share: float | None) -> Colour | Word:
+    if share is None:
+        return term
+    if not isinstance(term, Colour):
+        raise UsageError(f"a share goes with a colour, not with the keyword {term.text!r} (try colour:{term.text})")
+    if share > 1 or term.negated:
+        raise UsageError(f"the share of {term.text} must lie between 0% and 100%, and cannot be negated")
+    return term._replace(share=share)
+
+
+def unknown_word(word: str, known: Mapping[str, str]) -> str:
+    from difflib import get_close_matches
+
+    near = [known.get(key, key) for key in get_close_matches(words.key(word), {*known, *NAMES, *PLACES}, 3, 0.7)]
+    advice = f"did you mean {' or '.join(map(repr, near))}?" if near else "see `pixhound keywords list`."
+    return f"unknown word {word!r}: {advice} Free text needs the neural extra and `pixhound index --neural`"

@@ -1,0 +1,1 @@
+"""Scores terms, filters, fuses and refines, over one snapshot of the index."""

@@ -1,0 +1,188 @@
+"""The keyword parts of a query: the paper's weighted links, and the default's links above learned guesses."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixhound.descriptors.vocabulary import shipped_vocabulary
+from pixhound.keywords.lexicon import Meaning
+from pixhound.query.terms import Word, label
+from pixhound.records import Source
+from pixhound.regions import ANYWHERE
+from pixhound.search.parts import Lead, Part
+from pixhound.search.refine import Regression
+from pixhound.search.snapshot import Snapshot
+from pixhound.segments.segment import Segment, blend
+from pixhound.store.layout import LINK_ROWS, Tables
+from pixhound.vectors.index import Rows
+
+# Guesses score below this, and linked photos above it.
+BEST_GUESS = 0.8
+_MOST_EXAMPLES = 24
+_SHARPNESS = 3.0
+_TIE_BREAK = 1e-6
+
+
+class SegmentLinks(NamedTuple):
+    rows: NDArray[np.intp]  # ascending
+    weights: NDArray[np.float64]  # 0 for a deleted link
+    sources: NDArray[np.uint8]
+    best_first: NDArray[np.intp]  # the rows of the links that are not deleted
+
+    def among(self, rows: Rows) -> tuple[NDArray[np.intp], Any]:
+        """The positions in `rows` that have links, and which links they are."""
+        if isinstance(rows, slice):
+            which = slice(*self.rows.searchsorted([rows.start, rows.stop]))
+            return self.rows[which] - rows.start, which
+        found = self.rows.searchsorted(rows)
+        positions = np.flatnonzero(self.rows.take(found, mode="clip") == rows)
+        return positions, found[positions]
+
+
+def find_links(snapshot: Snapshot, tables: Tables, keywords: tuple[str, ...]) -> dict[Segment, SegmentLinks]:
+    """The links of live photos to any of the keywords, for each segment that has some. The heaviest counts."""
+
+    def read() -> dict[Segment, SegmentLinks]:
+        lists = [links for keyword in keywords if len(links := tables.links(keyword))]
+        links = lists[0] if len(lists) == 1 else np.concatenate([np.empty(0, LINK_ROWS), *lists])
+        if len(lists) > 1:
+            links = links[np.lexsort((-links["weight"], links["id"]))]
+            links = links[np.unique(links["id"], return_index=True)[1]]
+        found = {}
+        for segment, alive in snapshot.catalogue.alive.items() if lists else ():
+            rows, here = segment.rows_of(links["id"].astype(np.uint32))
+            live = slice(None) if alive is None else alive[rows]
+            rows, weights = rows[live], links["weight"].astype(np.float64)[here][live]
+            if len(rows):
+                order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+                found[segment] = SegmentLinks(rows, weights, links["source"][here][live], rows[order])
+        return found
+
+    return snapshot.keep("links", keywords, read)
+
+
+class KeywordPart(Part):
+    def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
+        self.label = label(term)
+        self.term = term
+        self.links = find_links(snapshot, tables, meaning.keywords)
+        self.required = not term.negated
+        palette = snapshot.descriptors.colour.palette
+        self._names = [palette.names.index(colour) for colour in meaning.colours]
+        self._blend = blend({shade: 1.0 for name in meaning.colours for shade in palette.named(name)}, term.place)
+        self.unlinked_match = "colour"
+
+    def favourites(self, segment: Segment) -> NDArray[np.intp]:
+        return (
+            self.links[segment].best_first if self.required and segment in self.links else super().favourites(segment)
+        )
+
+    def matches(self, segment: Segment, rows: NDArray[np.intp]) -> list[str]:
+        """What each row's score rests on."""
+        found = [self.unlinked_match] * len(rows)
+        if links := self.links.get(segment):
+            positions, which = links.among(rows)
+            for position, weight, source in zip(
+                positions.tolist(), links.weights[which].tolist(), links.sources[which].tolist(), strict=True
+            ):
+                found[position] = "" if not weight else "feedback" if source == Source.FEEDBACK else "tag"
+        return found
+
+
+class WeightedLinks(KeywordPart):
+    """Method 1. The mean of these scores orders by keywords matched, then summed weights, then colour share."""
+
+    reads_vectors = False
+    heaviest_sum = 1.0  # no photo's weights for the query's keywords add up to more
+
+    @property
+    def heaviest(self) -> float:
+        return max([1.0, *(float(links.weights.max()) for links in self.links.values())])
+
+    def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:
+        by_colour = self._names and not self.term.tagged
+        weights = np.zeros(len(segment.ids[rows]))
+        if by_colour:
+            weights += segment.dominated(self._names, self.term.place, rows)
+        if links := self.links.get(segment):
+            positions, which = links.among(rows)
+            weights[positions] = links.weights[which]
+        if self.term.negated:
+            return (weights == 0).astype(np.float64)
+        scores = weights * ((0.5 - _TIE_BREAK) / self.heaviest_sum)
+        scores += 0.5
+        if self._names:
+            scores += segment.share(self._blend, rows).astype(np.float64) * _TIE_BREAK
+        scores *= weights > 0
+        return scores
+
+
+class LearnedKeyword(KeywordPart):
+    """Linked photos first, by weight; then guesses from the vocabulary or the colour table, corrected by the links."""
+
+    def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
+        super().__init__(term, meaning, snapshot, tables)
+        self._space = snapshot.spaces["scene"]
+        self._word = meaning.vocabulary
+        self._placed = bool(term.place and self._names)
+        self.unlinked_match = "guess"
+        self.reads_vectors = self._word is not None or bool(self.links)
+        self.links_come_first = self.required and not self._placed
+        self.by_distance = self._word is not None and self.links_come_first and not self.links
+
+    @cached_property
+    def leads(self) -> tuple[Lead, ...]:  # type: ignore[override]
+        if self.term.negated:
+            return ()
+        taught = self._lesson.leads() if self._lesson else ()
+        return taught if self._word is None else (Lead("scene", shipped_vocabulary().points[self._word], 2), *taught)
+
+    def _untaught(self, segment: Segment, rows: Rows) -> NDArray[Any]:
+        if self._word is not None:
+            vocabulary = shipped_vocabulary()
+            distances = segment.vectors["scene"].distances(vocabulary.points[self._word, None], rows)[0]
+            return vocabulary.probability(self._word, distances)
+        if self._names and not self.term.tagged:  # a colour alone is weak evidence
+            return segment.share(self._blend, rows) * segment.dominated(self._names, ANYWHERE, rows) / 2
+        return np.zeros(len(segment.ids[rows]), np.float32)
+
+    @cached_property
+    def _lesson(self) -> Regression | None:
+        """What the linked and the rejected photos add to the untaught guess."""
+        if self.term.tagged or not self.links:
+            return None
+        vectors, targets = [], []
+        for wanted in (1, 0):
+            marked = {segment: links.rows[(links.weights > 0) == wanted] for segment, links in self.links.items()}
+            step = max(1, -(-sum(map(len, marked.values())) // _MOST_EXAMPLES))
+            skip = 0
+            for segment, rows in marked.items():
+                vectors.append(segment.vectors["scene"].take(rows[skip::step]))
+                targets.append(wanted - self._untaught(segment, rows[skip::step]))
+                skip = (skip - len(rows)) % step
+        return Regression("scene", self._space, np.concatenate(vectors), np.concatenate(targets), _SHARPNESS)
+
+    def _guess(self, segment: Segment, rows: Rows) -> NDArray[Any]:
+        guess = self._untaught(segment, rows)
+        if self._lesson is None:
+            return guess
+        taught = guess + self._lesson.predict(segment, rows)
+        # Squeezed into 0..1 without flattening either end, so that the order survives.
+        squeezed = 1 / (1 + np.exp(-(8 * (taught - 0.5)).clip(-60, 60)))
+        return squeezed if self._word is not None or self._lesson.leads() else squeezed * (guess > 0)
+
+    def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:
+        count = len(segment.ids[rows])
+        links = self.links.get(segment)
+        positions, which = links.among(rows) if links else ((), None)
+        scores = self._guess(segment, rows) * BEST_GUESS if len(positions) < count else np.zeros(count, np.float32)
+        in_place: Any = 0.05 + 0.95 * segment.share(self._blend, rows) if self._placed else None
+        if self._placed:
+            scores *= in_place
+        if links:
+            weights = links.weights[which]
+            above = weights / (weights + 1) * (in_place[positions] if self._placed else 1)
+            scores[positions] = np.where(weights > 0, BEST_GUESS + (1 - BEST_GUESS) * above, 0)
+        return np.maximum(1 - scores / BEST_GUESS, 0) ** 4 if self.term.negated else scores

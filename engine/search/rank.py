@@ -1,0 +1,194 @@
+"""Finds the best rows for a query's parts: by FAISS where a distance leads the way, else by a scan."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixhound.search.keywords import BEST_GUESS, LearnedKeyword
+from pixhound.search.parts import Part
+from pixhound.search.selection import Selection
+from pixhound.segments.segment import Segment
+from pixhound.vectors.index import Rows
+
+# How many hits come from approximate search. Deeper pages go on exactly, with whatever it had not returned.
+APPROXIMATE_DEPTH = 500
+SPARE = 8  # extra neighbours, to see whether a tie runs past the cut
+_SHORTLIST = 1500
+_FEW_ROWS = 8192
+_BLOCK = 1 << 17
+_VECTOR_BLOCK = 1 << 14
+# Added to each factor, so that photos which fail one term are still ordered by the others.
+_FLOOR = 1e-3
+_NO_MATCH = -1
+
+
+class Fusion(NamedTuple):
+    """The geometric mean of the parts, so that all must fit; or, as in the paper, their plain mean."""
+
+    parts: list[Part]
+    geometric: bool
+
+    def raw(self, segment: Segment, rows: Rows) -> NDArray[Any]:
+        """Values that order as the scores do, and are negative for a photo that is no match."""
+        if not self.parts:
+            return np.ones(len(segment.ids[rows]), np.float32)
+        total: Any = None
+        unmatched: Any = None
+        for part in self.parts:
+            scores = part.score(segment, rows)
+            if part.required:
+                fails = scores == 0
+                unmatched = fails if unmatched is None else unmatched | fails if self.geometric else unmatched & fails
+            if self.geometric and len(self.parts) > 1:
+                scores += _FLOOR
+            if total is None:
+                total = scores.astype(np.float64) if len(self.parts) > 8 else scores  # a long product would underflow
+            else:
+                total = total * scores if self.geometric else total + scores
+        return total if unmatched is None else total + unmatched * total.dtype.type(_NO_MATCH - len(self.parts))  # type: ignore[no-any-return]
+
+    def scores(self, raw: NDArray[Any]) -> NDArray[np.float64]:
+        count, raw = len(self.parts), raw.astype(np.float64)
+        if count > 1:
+            raw = raw ** (1 / count) - _FLOOR if self.geometric else raw / count
+        return np.minimum(np.maximum(raw, 0), 1)
+
+
+class Ranking(NamedTuple):
+    """Photos, best first; equals are ordered by id."""
+
+    raw: NDArray[Any]
+    ids: NDArray[np.uint32]
+    selections: NDArray[np.intp]  # the position of each one's segment in the list of selections
+    rows: NDArray[np.intp]
+
+    def pick(self, which: Any) -> "Ranking":
+        return Ranking(self.raw[which], self.ids[which], self.selections[which], self.rows[which])
+
+
+_NOTHING = Ranking(np.empty(0), np.empty(0, np.uint32), np.empty(0, np.intp), np.empty(0, np.intp))
+# A segment's neighbours that were already fetched, in a batch with other queries'.
+Fetched = dict[Segment, NDArray[np.int64]]
+
+
+def rank(fusion: Fusion, selections: list[Selection], count: int, exact: bool, fetched: Fetched) -> Ranking:
+    """The best `count` photos. A shorter ranking is always the start of a longer one."""
+    if exact or not any(_is_approximate(fusion, selection) for selection in selections):
+        return _merged(fusion, selections, count, True, fetched)
+    head = _merged(fusion, selections, min(count, APPROXIMATE_DEPTH), False, fetched)
+    if len(head.ids) == count:
+        return head
+    rest = _merged(fusion, selections, count + len(head.ids), True, {})
+    return _joined([head, rest.pick(~np.isin(rest.ids, head.ids))]).pick(slice(count))
+
+
+def _joined(rankings: list[Ranking]) -> Ranking:
+    return Ranking(*map(np.concatenate, zip(*rankings, strict=True)))
+
+
+def _is_approximate(fusion: Fusion, selection: Selection) -> bool:
+    return selection.count > _FEW_ROWS and selection.segment.has_cells and bool(fusion.parts)
+
+
+def _merged(fusion: Fusion, selections: list[Selection], count: int, exact: bool, fetched: Fetched) -> Ranking:
+    best = _NOTHING
+    for position, selection in enumerate(selections):
+        to_beat = best.raw[-1] if len(best.raw) == count else _NO_MATCH
+        rows, raw = _candidates(fusion, selection, count, exact, to_beat, fetched.get(selection.segment))
+        found = Ranking(raw, selection.segment.ids[rows], np.full(len(rows), position), rows)
+        found = _joined([best, found]) if len(best.ids) else found
+        order = np.lexsort((found.ids, -found.raw))[:count]
+        best = found.pick(order[found.raw[order] >= 0])
+    return best
+
+
+def _candidates(
+    fusion: Fusion, selection: Selection, count: int, exact: bool, to_beat: float, fetched: NDArray[np.int64] | None
+) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Rows that include the selection's best `count`, with their raw scores."""
+    segment, parts = selection.segment, fusion.parts
+    only = parts[0] if len(parts) == 1 else None
+    rows = None
+    if not parts:
+        rows = selection.rows[:count]
+    elif isinstance(only, LearnedKeyword) and only.links_come_first:
+        linked = selection.among(only.favourites(segment))[:count]
+        if len(linked) == count or to_beat > BEST_GUESS or only.term.tagged:
+            rows = linked
+    if rows is None and selection.count <= min(_FEW_ROWS, len(segment) // 8):
+        rows = selection.rows
+    if rows is None and only and only.by_distance and (found := _nearest(fusion, selection, count, exact, fetched)):
+        return found
+    if rows is None and not exact and _is_approximate(fusion, selection) and any(part.leads for part in parts):
+        return _shortlist(fusion, selection, count)
+    return _scan(fusion, selection, count) if rows is None else _best(rows, fusion.raw(segment, rows), count)
+
+
+def effort_for(selection: Selection, exact: bool) -> float:
+    """Under a filter, read more cells to meet as many allowed photos. Under a narrow one, read them all."""
+    thinning = len(selection.segment) / selection.count
+    return math.inf if exact or thinning > 8 else round(thinning, 1)
+
+
+def _nearest(
+    fusion: Fusion, selection: Selection, count: int, exact: bool, fetched: NDArray[np.int64] | None
+) -> tuple[NDArray[np.intp], NDArray[Any]] | None:
+    """FAISS's neighbours, scored again. It orders ties as it likes, so fetch more until none runs past the cut."""
+    descriptor, point, effort = fusion.parts[0].leads[0]
+    index = selection.segment.vectors[descriptor]
+    exact = exact or not _is_approximate(fusion, selection)
+    wanted = count + SPARE
+    while wanted <= max(selection.count // 8, 64):
+        if fetched is None or len(fetched) < wanted:
+            fetched = index.nearest(point[None], wanted, selection.bitmap, effort * effort_for(selection, exact))[1][0]
+        rows = fetched[fetched >= 0]
+        raw = fusion.raw(selection.segment, rows)
+        if len(rows) < wanted or raw[-1] < raw[count - 1] - 1e-6:
+            return rows, raw
+        wanted *= 4
+    return None
+
+
+def _shortlist(fusion: Fusion, selection: Selection, count: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Score the photos near any lead, and the parts' favourites. The list does not depend on `count`."""
+    segment = selection.segment
+    found = [selection.among(part.favourites(segment))[: 4 * _SHORTLIST] for part in fusion.parts]
+    for descriptor, point, effort in (lead for part in fusion.parts for lead in part.leads):
+        effort *= effort_for(selection, False)
+        found.append(segment.vectors[descriptor].nearest(point[None], _SHORTLIST, selection.bitmap, effort)[1][0])
+    rows = np.sort(np.concatenate(found))
+    rows = rows[np.diff(rows, prepend=-1) > 0]
+    return _best(rows, fusion.raw(segment, rows), count)
+
+
+def _scan(fusion: Fusion, selection: Selection, count: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Score every row, in blocks that stay in the processor's cache."""
+    segment = selection.segment
+    step = _VECTOR_BLOCK if any(part.reads_vectors for part in fusion.parts) else _BLOCK
+    rows, raw = _NOTHING.rows, _NOTHING.raw
+    for start in range(0, len(segment), step):
+        block = slice(start, min(start + step, len(segment)))
+        scores = fusion.raw(segment, block)
+        # A later row has a later id, so it must do better than the last one kept, not just as well.
+        keep = scores > raw.min() if len(raw) == count else scores >= max(_cut(scores, selection, block, count), 0)
+        better = np.flatnonzero(keep if selection.mask is None else keep & selection.mask[block])
+        rows, raw = _best(np.concatenate([rows, better + start]), np.concatenate([raw, scores[better]]), count)
+    return rows, raw
+
+
+def _cut(scores: NDArray[Any], selection: Selection, block: slice, count: int) -> Any:
+    """A score that at least `count` allowed rows reach, judged cheaply from the first few thousand."""
+    sample = scores[:4096] if selection.mask is None else scores[:4096][selection.mask[block][:4096]]
+    return np.partition(sample, -count)[-count] if len(sample) > count else 0
+
+
+def _best(rows: NDArray[np.intp], raw: NDArray[Any], count: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """The `count` highest, in the order given; of equals, the earlier."""
+    if len(raw) <= count:
+        return rows, raw
+    cut = np.partition(raw, -count)[-count]
+    keep = raw > cut
+    keep[np.flatnonzero(raw == cut)[: count - np.count_nonzero(keep)]] = True
+    return rows[keep], raw[keep]

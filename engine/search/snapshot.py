@@ -1,0 +1,82 @@
+"""One committed state of the index, with what searches work out from it kept until the next commit."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeVar
+
+from pixhound.errors import StoreError
+from pixhound.keywords.lexicon import Lexicon
+from pixhound.segments.catalogue import Catalogue, LostSegmentError, write_segments
+from pixhound.store.environment import Store, indexer_lock
+from pixhound.store.layout import Tables
+
+Value = TypeVar("Value")
+
+_MOST_KEPT = {"terms": 1024, "links": 256, "selection": 8}
+
+
+class Snapshot:
+    def __init__(self, catalogue: Catalogue, version: int) -> None:
+        self.catalogue = catalogue
+        self.version = version
+        self.schema = catalogue.schema
+        self.spaces = self.schema.spaces
+        self.descriptors = self.schema.descriptors
+        self.settings = self.descriptors.settings
+        self._lexicon: Lexicon | None = None
+        self._kept: dict[str, dict[Hashable, Any]] = {kind: {} for kind in _MOST_KEPT}
+
+    def lexicon(self, tables: Tables) -> Lexicon:
+        if self._lexicon is None:
+            self._lexicon = Lexicon(tables.keywords(), self.settings.learned)
+        return self._lexicon
+
+    def keep(self, kind: str, key: Hashable, make: Callable[[], Value]) -> Value:
+        kept = self._kept[kind]
+        if (value := kept.get(key)) is None:
+            if len(kept) >= _MOST_KEPT[kind]:
+                kept.clear()
+            value = kept[key] = make()
+        return value
+
+
+class Snapshots:
+    """Hands out the current snapshot together with a transaction that sees the same state."""
+
+    def __init__(self, store: Store, may_repair: bool) -> None:
+        self._store = store
+        self._may_repair = may_repair
+        self._latest: Snapshot | None = None
+        self._loading = threading.Lock()
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[tuple[Snapshot, Tables]]:
+        # A segment file can vanish because an indexer has just merged it, so look again before repairing anything.
+        for attempt in range(4):
+            with self._store.read() as tables:
+                try:
+                    snapshot = self._of(tables, files=attempt < 3)
+                except LostSegmentError:
+                    pass
+                else:
+                    yield snapshot, tables
+                    return
+            if attempt == 1 and self._may_repair:
+                with contextlib.suppress(StoreError), indexer_lock(self._store.folder, patience=0):
+                    write_segments(self._store)
+
+    def _of(self, tables: Tables, files: bool) -> Snapshot:
+        version = tables.version
+        if (latest := self._latest) and latest.version == version:
+            return latest
+        with self._loading:
+            if (latest := self._latest) and latest.version == version:
+                return latest
+            catalogue = latest.catalogue if latest else None
+            if catalogue is None or catalogue.generation != tables.blob("generation"):
+                catalogue = Catalogue(self._store, tables, catalogue, files)
+            snapshot = Snapshot(catalogue, version)
+            if latest is None or latest.version < version:
+                self._latest = snapshot
+            return snapshot

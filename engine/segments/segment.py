@@ -1,0 +1,97 @@
+"""A run of photos in id order, column by column."""
+
+import bisect
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixhound.descriptors.base import Space
+from pixhound.regions import Place, weights
+from pixhound.store.arrays import Arrays
+from pixhound.store.codec import unpack_strings
+from pixhound.vectors.index import Rows, VectorIndex
+
+# For each weight, the regions and shades whose shares carry it.
+Blend = dict[float, dict[int, list[int]]]
+
+
+def blend(shades: dict[int, float], place: Place) -> Blend:
+    grouped: Blend = {}
+    for region, part in weights(place).items():
+        for shade, weight in shades.items():
+            grouped.setdefault(part * weight, {}).setdefault(region, []).append(shade)
+    return grouped
+
+
+class Segment:
+    """Immutable. `gone` lists the ids whose rows in older segments it replaces or deletes."""
+
+    def __init__(self, arrays: Arrays, spaces: dict[str, Space]) -> None:
+        self.arrays = arrays
+        self.ids = arrays["ids"]
+        self.vectors = {
+            name: VectorIndex(arrays[f"{name}.index"], arrays[f"{name}.offsets"], space.dtype, space.dimensions)
+            for name, space in spaces.items()
+        }
+        self.has_cells = "cells" in arrays
+        self._folders: dict[int, bytes] = {}
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def rows_of(self, ids: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """The rows of those ids that are here, and which of the ids they are."""
+        rows = self.ids.searchsorted(ids.astype(self.ids.dtype, copy=False))
+        found = self.ids.take(rows, mode="clip") == ids
+        return rows[found], found
+
+    def share(self, of: Blend, rows: Rows) -> NDArray[np.float32]:
+        """How much of a place the given shades cover, in 0..1."""
+        columns = self.arrays["shares"]
+        in_bytes = columns.dtype == np.uint8
+        total: Any = None
+        for weight, regions in of.items():
+            subtotal: Any = None
+            for region, (first, *others) in regions.items():
+                added = columns[region, first][rows]
+                for shade in others:  # a region's shares sum to 255, so bytes cannot overflow
+                    added = added + columns[region, shade][rows]
+                subtotal = added if subtotal is None else np.add(subtotal, added, dtype=np.uint16 if in_bytes else None)
+            part = subtotal.astype(np.float32)
+            part *= weight / 255 if in_bytes else weight
+            total = part if total is None else np.add(total, part, out=total)
+        return total  # type: ignore[no-any-return]
+
+    def dominated(self, names: list[int], place: Place, rows: Rows) -> NDArray[np.bool_]:
+        """Whether one of the colour names is the commonest in some region of a place."""
+        dominant = self.arrays["dominant"][:, rows]
+        dominant = dominant[list(place)] if place else dominant
+        found: NDArray[np.bool_] = (dominant == names[0]).any(axis=0)
+        for name in names[1:]:
+            found |= (dominant == name).any(axis=0)
+        return found
+
+    def _folder(self, number: int) -> bytes:
+        if (folder := self._folders.get(number)) is None:
+            start, end = self.arrays["folder.offsets"][number : number + 2]
+            folder = self._folders[number] = self.arrays["folder.text"][start:end].tobytes()
+        return folder
+
+    def paths(self, rows: NDArray[np.intp]) -> list[bytes]:
+        text, offsets = self.arrays["name.text"].data, self.arrays["name.offsets"]
+        places = zip(
+            self.arrays["folder"][rows].tolist(), offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True
+        )
+        return [self._folder(folder) + text[start:end] for folder, start, end in places]
+
+    def under(self, top: bytes) -> NDArray[np.bool_]:
+        """Folders are numbered in sorted order, so those at and below one are a range."""
+        numbers, top = range(len(self.arrays["folder.offsets"]) - 1), top.rstrip(b"/")
+        first, end = (bisect.bisect_left(numbers, top + last, key=self._folder) for last in (b"/", b"0"))
+        return np.asarray(self.arrays["folder"] - np.uint32(first) < end - first)
+
+    def all_paths(self) -> list[bytes]:
+        folders = unpack_strings(self.arrays["folder.text"], self.arrays["folder.offsets"])
+        names = unpack_strings(self.arrays["name.text"], self.arrays["name.offsets"])
+        return [folders[folder] + name for folder, name in zip(self.arrays["folder"].tolist(), names, strict=True)]

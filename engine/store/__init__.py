@@ -1,0 +1,1 @@
+"""The index folder: LMDB, the one source of truth, and the derived files beside it."""

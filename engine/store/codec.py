@@ -1,0 +1,84 @@
+"""A photo record as bytes: a fixed header, the path, embedded keywords, then the features with zeros left out."""
+
+import struct
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixhound.records import Content, File, Record
+
+# digest, size, modified, stamp, width, height, taken, codebook, retired, and the lengths of path, keywords, features
+_HEADER = struct.Struct("<16sQqQIIqH?HIH")
+_UNDATED = -(1 << 63)
+
+
+def encode(record: Record) -> bytes:
+    file, content = record.file, record.content
+    keywords = "\0".join(content.keywords).encode()
+    features = np.frombuffer(content.features, np.uint8)
+    header = _HEADER.pack(
+        content.digest,
+        file.size,
+        file.modified,
+        file.stamp,
+        content.width,
+        content.height,
+        _UNDATED if content.taken is None else content.taken,
+        content.codebook,
+        record.retired,
+        len(file.path),
+        len(keywords),
+        len(features),
+    )
+    return b"".join([header, file.path, keywords, np.packbits(features).data, content.features.replace(b"\0", b"")])
+
+
+def _without_features(id: int, value: bytes) -> tuple[Record, int, int]:
+    digest, size, modified, stamp, width, height, taken, codebook, retired, path, keywords, length = (
+        _HEADER.unpack_from(value)
+    )
+    path += _HEADER.size
+    end = path + keywords
+    embedded = tuple(value[path:end].decode().split("\0")) if keywords else ()
+    content = Content(digest, width, height, None if taken == _UNDATED else taken, embedded, codebook, b"")
+    return Record(id, File(value[_HEADER.size : path], size, modified, stamp), content, retired), end, length
+
+
+def _expand(packed: Sequence[bytes], length: int) -> NDArray[np.uint8]:
+    mask = (length + 7) // 8
+    bits = np.frombuffer(b"".join([row[:mask] for row in packed]), np.uint8).reshape(len(packed), mask)
+    features = np.zeros((len(packed), length), np.uint8)
+    features[np.unpackbits(bits, axis=1, count=length).view(bool)] = np.frombuffer(
+        b"".join([row[mask:] for row in packed]), np.uint8
+    )
+    return features
+
+
+def decode(id: int, value: bytes, features: bool = True) -> Record:
+    record, start, length = _without_features(id, value)
+    if not features:
+        return record
+    return record._replace(content=record.content._replace(features=_expand([value[start:]], length).tobytes()))
+
+
+def decode_many(items: Sequence[tuple[int, bytes]], length: int) -> tuple[list[Record], NDArray[np.uint8]]:
+    """The live records among `items`, with their features (n, length) apart."""
+    records, packed = [], []
+    for id, value in items:
+        record, start, _ = _without_features(id, value)
+        if not record.retired:
+            records.append(record)
+            packed.append(value[start:])
+    return records, _expand(packed, length)
+
+
+def pack_strings(strings: Sequence[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
+    """Strings end to end, and the offset of each with one more for the end."""
+    return np.frombuffer(b"".join(strings), np.uint8), np.cumsum([0, *map(len, strings)]).astype(np.uint32)
+
+
+def unpack_strings(text: NDArray[np.uint8], offsets: NDArray[np.uint32]) -> list[bytes]:
+    joined = text.tobytes()
+    return [joined[start:end] for start, end in pairwise(offsets.tolist())]

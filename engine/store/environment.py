@@ -1,0 +1,267 @@
+"""Opens, grows and guards the LMDB environment of an index folder."""
+
+import contextlib
+import fcntl
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import lmdb
+
+from pixhound.errors import BusyError, StoreError
+from pixhound.results import printable
+from pixhound.store.layout import FORMAT, TABLES, Tables
+
+Result = TypeVar("Result")
+
+DATA = "data.mdb"
+_UNFINISHED = "data.mdb.new"
+_INDEXER_LOCK = "indexer.lock"
+# What may stand in a folder that is about to become an index.
+_HARMLESS = {_UNFINISHED, _INDEXER_LOCK, ".DS_Store", "lost+found"}
+_SPARE_MAP = 64 << 20
+_LOCK_PATIENCE = 3.0
+
+# LMDB forbids two environments on one file in a process, so all Collections on a folder share one Store.
+_open_stores: "weakref.WeakValueDictionary[tuple[int, int], Store]" = weakref.WeakValueDictionary()
+_opening = threading.Lock()
+
+
+def open_store(folder: Path) -> "Store | None":
+    """The store in a folder, or None if there is no index yet and one could be made there."""
+    try:
+        if not (folder / DATA).exists():
+            others = set(os.listdir(folder)) - _HARMLESS if folder.exists() else set()
+            if not others:
+                return None
+            if DATA not in others:
+                raise StoreError(f"{printable(folder)} holds other files and no pixhound index: choose an empty folder")
+        status = (folder / DATA).stat()
+    except OSError as error:
+        raise StoreError(f"cannot use {printable(folder)} as an index: {error.strerror}") from None
+    with _opening:
+        if (store := _open_stores.get(key := (status.st_dev, status.st_ino))) is None:
+            store = _open_stores[key] = Store(folder)
+        return store
+
+
+def create_store(folder: Path, fill: Callable[[Tables], None]) -> None:
+    """Make the store under another name and rename it, so that a store that exists is always whole."""
+    with reporting(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with indexer_lock(folder):
+            if (folder / DATA).exists():
+                return
+            (folder / _UNFINISHED).unlink(missing_ok=True)
+            path: Any = os.fsencode(folder / _UNFINISHED)
+            with lmdb.open(path, _SPARE_MAP, subdir=False, lock=False, max_dbs=len(TABLES), mode=0o644) as environment:
+                handles = {name: environment.open_db(name.encode(), **flags) for name, flags in TABLES.items()}
+                with environment.begin(write=True) as transaction:
+                    tables = Tables(transaction, handles)
+                    tables.set("format", FORMAT)
+                    fill(tables)
+            (folder / _UNFINISHED).replace(folder / DATA)
+
+
+@contextlib.contextmanager
+def indexer_lock(folder: Path, patience: float = _LOCK_PATIENCE) -> Iterator[None]:
+    """Held by whoever changes photo records or segments. Tags and searches do not need it."""
+    with reporting(folder):
+        descriptor = os.open(folder / _INDEXER_LOCK, os.O_RDWR | os.O_CREAT, 0o644)
+    try:
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise BusyError(
+                        f"another run is indexing into {printable(folder)}: try again when it ends"
+                    ) from None
+                time.sleep(0.05)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _explain(folder: Path, error: Exception) -> StoreError:
+    cause = error.strerror if isinstance(error, OSError) else str(error).rpartition(": ")[2]
+    if isinstance(error, lmdb.InvalidError | lmdb.CorruptedError | lmdb.PageNotFoundError | lmdb.VersionMismatchError):
+        return _damaged(folder, str(cause))
+    if cause in ("Input/output error", "No space left on device", "File too large"):  # LMDB's words for a short write
+        cause = f"{cause} (is the disk full?); everything committed so far is safe"
+    return StoreError(f"cannot use the index in {printable(folder)}: {cause}")
+
+
+def _damaged(folder: Path, cause: str) -> StoreError:
+    return StoreError(f"the index in {printable(folder)} is damaged ({cause}): restore {DATA} from a backup")
+
+
+@contextlib.contextmanager
+def reporting(folder: Path) -> Iterator[None]:
+    """Turn a failure of LMDB or the disk into one clear line."""
+    try:
+        yield
+    except (lmdb.Error, OSError) as error:
+        raise _explain(folder, error) from error
+
+
+class Store:
+    """Transactions on one index, from any thread. They must not nest."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._environment: lmdb.Environment | None = None
+        self._forget_threads()
+        with reporting(folder):
+            self._open(writable=False)
+
+    def _forget_threads(self) -> None:
+        self._process = os.getpid()
+        self._gate = threading.Condition(threading.Lock())
+        self._active = 0
+        self._reopening = False
+
+    def _open(self, writable: bool, at_least: int = 0) -> None:
+        """Start read-only, since opening tables for writing would wait for any other process's write."""
+        data, lock = self.folder / DATA, self.folder / "lock.mdb"
+        if (size := data.stat().st_size) == 0:
+            raise _damaged(self.folder, f"{DATA} is empty")
+        if self._environment is not None:
+            self._environment.close()
+            self._environment = None
+        path: Any = os.fsencode(self.folder)
+        environment = lmdb.open(
+            path,
+            max(size + size // 4 + _SPARE_MAP, at_least),
+            readonly=not writable,
+            lock=os.access(lock if lock.exists() else self.folder, os.W_OK),
+            create=False,
+            mode=0o644,
+            max_dbs=len(TABLES),
+            max_readers=1024,
+        )
+        try:
+            self._handles = self._open_tables(environment)
+            environment.reader_check()  # a killed reader would otherwise pin old pages for ever
+        except BaseException:
+            environment.close()
+            raise
+        self._environment, self._writable = environment, writable
+
+    def _open_tables(self, environment: lmdb.Environment) -> dict[str, Any]:
+        if self._missing_bytes(environment) > 0:  # reading past the end would be SIGBUS
+            from lmdb.verify import VerifyError, verify
+
+            with contextlib.suppress(VerifyError):
+                if not verify(os.fspath(self.folder)) or self._missing_bytes(environment) <= 0:  # type: ignore[no-untyped-call]
+                    return self._open_checked(environment)
+            raise _damaged(self.folder, f"{DATA} is cut short")
+        return self._open_checked(environment)
+
+    def _open_checked(self, environment: lmdb.Environment) -> dict[str, Any]:
+        try:
+            meta = environment.open_db(b"meta", create=False)
+            with environment.begin() as transaction:
+                version = int(transaction.get(b"format", b"", db=meta))
+        except (lmdb.NotFoundError, lmdb.IncompatibleError, lmdb.ReadonlyError, ValueError):
+            raise StoreError(
+                f"{printable(self.folder)} holds another program's database, not a pixhound index"
+            ) from None
+        if version != FORMAT:
+            raise StoreError(
+                f"the index in {printable(self.folder)} has format {version}, and this pixhound reads {FORMAT}: upgrade pixhound"
+            )
+        return {name: environment.open_db(name.encode(), create=False, **flags) for name, flags in TABLES.items()}
+
+    def _missing_bytes(self, environment: lmdb.Environment) -> int:
+        needed = (environment.info()["last_pgno"] + 1) * environment.stat()["psize"]
+        return needed - (self.folder / DATA).stat().st_size
+
+    def _reopen(self, writable: bool, at_least: int = 0) -> None:
+        """A new map ends all of this process's transactions, so hold new ones back and wait for the rest."""
+        with self._gate:
+            self._gate.wait_for(lambda: not self._reopening)
+            self._reopening = True
+            try:
+                self._gate.wait_for(lambda: not self._active)
+                self._open(writable or self._writable, at_least)
+            finally:
+                self._reopening = False
+                self._gate.notify_all()
+
+    def _begin(self, write: bool) -> "lmdb.Transaction[bytes]":
+        if self._process != os.getpid():  # an environment cannot be used after a fork
+            self._forget_threads()
+            self._open(self._writable)
+        while True:
+            with self._gate:
+                while self._reopening:
+                    self._gate.wait()
+                self._active += 1
+            try:
+                if self._environment is not None and (self._writable or not write):
+                    return self._environment.begin(write=write)
+            except lmdb.MapResizedError:  # another process has grown the store
+                pass
+            except BaseException:
+                self._end()
+                raise
+            self._end()
+            self._reopen(write)
+
+    def _end(self) -> None:
+        with self._gate:
+            self._active -= 1
+            if self._reopening:
+                self._gate.notify_all()
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Tables]:
+        try:
+            transaction = self._begin(write=False)
+            try:
+                yield Tables(transaction, self._handles)
+            finally:
+                transaction.abort()
+                self._end()
+        except lmdb.Error as error:
+            raise _explain(self.folder, error) from error
+
+    def write(self, change: Callable[[Tables], Result]) -> Result:
+        """Commit `change` durably, or nothing. It runs again if the map had to grow, so it must have no other effect."""
+        with reporting(self.folder):
+            while True:
+                transaction = self._begin(write=True)
+                assert self._environment is not None
+                try:
+                    with transaction:
+                        result = change(tables := Tables(transaction, self._handles))
+                        if tables.photos_changed:
+                            tables.count_up("generation")
+                    self._fill_out(self._environment)
+                    return result
+                except lmdb.MapFullError:
+                    size = self._environment.info()["map_size"]
+                finally:
+                    self._end()
+                self._reopen(True, size + size // 2)
+
+    def _fill_out(self, environment: lmdb.Environment) -> None:
+        """LMDB may leave its last free pages unwritten, which looks like truncation and costs a full check."""
+        if self._missing_bytes(environment) > 0:
+            with contextlib.suppress(lmdb.Error, OSError), environment.begin(write=True):
+                if (missing := self._missing_bytes(environment)) > 0:
+                    os.truncate(self.folder / DATA, (self.folder / DATA).stat().st_size + missing)
+
+    def verify(self) -> None:
+        """Walk every page of the file."""
+        from lmdb.verify import verify
+
+        if problems := verify(os.fspath(self.folder)):  # type: ignore[no-untyped-call]
+            raise _damaged(self.folder, problems[0])

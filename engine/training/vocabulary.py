@@ -1,0 +1,61 @@
+"""Fits each candidate word to the scene vectors, and keeps those that the network can tell on validation photos."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from pixhound.descriptors.scene import LENGTH
+from pixhound.vectors.index import squared_distances
+
+CANDIDATES = [line.split(",") for line in (Path(__file__).parent / "words.txt").read_text("utf-8").splitlines()]
+
+# The teacher sees a word in a photo when it is among the photo's best few words and fits it well enough.
+_BEST_WORDS = 8
+_LEAST_COSINE = 0.045
+# What a word must reach on validation photos, against the teacher's labels.
+LEAST_EXAMPLES, LEAST_AUC, LEAST_PRECISION = 8, 0.88, 0.4
+_TOP = 10
+
+
+class Fitted(NamedTuple):
+    names: list[str]
+    point: NDArray[np.int8]
+    slope: float
+    intercept: float
+    examples: int
+    auc: float
+    precision: float  # among the ten validation photos that score best
+
+    @property
+    def kept(self) -> bool:
+        return self.examples >= LEAST_EXAMPLES and self.auc >= LEAST_AUC and self.precision >= LEAST_PRECISION
+
+
+def teacher_labels(photos: NDArray[np.float32], words: NDArray[np.float32]) -> NDArray[np.bool_]:
+    cosines = photos @ words.T
+    return np.asarray((cosines >= np.sort(cosines, axis=1)[:, -_BEST_WORDS, None]) & (cosines >= _LEAST_COSINE))
+
+
+def fit_words(
+    vectors: NDArray[np.int8], labels: NDArray[np.bool_], training: NDArray[Any], validation: NDArray[Any]
+) -> list[Fitted]:
+    """A word's direction is learned on the training photos. Its probabilities are set on the validation photos,
+    because the network is surer of the photos that it was trained on than it will ever be again.
+    """
+    fitted = []
+    for names, shown in zip(CANDIDATES, labels.T, strict=True):
+        truth = shown[validation]
+        if not (shown[training].any() and truth.any()):
+            continue
+        direction = LogisticRegression(C=0.3).fit(vectors[training] / LENGTH, shown[training]).coef_[0]
+        point = (direction * LENGTH / np.linalg.norm(direction)).round().clip(-127, 127)
+        distances = squared_distances(point[None], vectors[validation].astype(float))[0]
+        curve = LogisticRegression(C=100).fit(distances[:, None] / LENGTH**2, truth)
+        slope, intercept = -curve.coef_.item() / LENGTH**2, curve.intercept_.item()
+        quality = roc_auc_score(truth, -distances), truth[np.argsort(distances)[:_TOP]].mean()
+        fitted.append(Fitted(names, point.astype(np.int8), slope, intercept, int(truth.sum()), *quality))
+    return fitted

@@ -1,0 +1,147 @@
+"""One descriptor's vectors in a FAISS index, searched and read in place from the index's serialised bytes."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixhound.vectors.library import faiss_on
+
+Rows = slice | NDArray[np.intp]
+
+_WANTED_RECALL = 0.98
+_KEEP_DECODED = 24 << 20  # bytes
+_BLOCK = 1 << 14
+
+
+class VectorIndex:
+    """`data` is the serialised index, and `offsets` where each row's vector lies in it."""
+
+    def __init__(self, data: NDArray[np.uint8], offsets: NDArray[Any], dtype: np.dtype[Any], dimensions: int) -> None:
+        self._data, self._offsets, self._dtype, self._dimensions = data, offsets, dtype, dimensions
+        # Sums of products of bytes are exact in float32; other types need float64 for scores that never waver.
+        self._arithmetic = np.dtype(np.float32 if dtype == np.int8 else np.float64)
+
+    @cached_property
+    def _index(self) -> Any:
+        return _view(self._data)
+
+    @property
+    def approximate(self) -> bool:
+        return hasattr(self._index, "nlist")
+
+    @cached_property
+    def _codes(self) -> NDArray[np.uint8]:
+        """Every run of bytes as long as a vector, so that an offset picks a row."""
+        width = self._dimensions * self._dtype.itemsize
+        return np.ndarray((len(self._data) - width + 1, width), np.uint8, self._data, 0, (1, 1))
+
+    def stored(self, rows: Rows) -> NDArray[Any]:
+        codes = self._codes[self._offsets[rows]]
+        if self._dtype == np.int8:
+            codes ^= 128  # FAISS stores a signed byte plus 128
+        return codes.view(self._dtype)
+
+    def take(self, rows: Rows) -> NDArray[Any]:
+        return self.stored(rows).astype(self._arithmetic)
+
+    def _with_norms(self, rows: Rows) -> tuple[NDArray[Any], NDArray[Any]]:
+        vectors = self.take(rows)
+        return vectors, np.einsum("ij,ij->i", vectors, vectors)
+
+    @cached_property
+    def _decoded(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        return self._with_norms(slice(None))
+
+    def _keeps(self, rows: Rows) -> bool:
+        size = len(self._offsets) * self._dimensions * self._arithmetic.itemsize
+        return isinstance(rows, slice) and size <= _KEEP_DECODED
+
+    def block(self, rows: Rows) -> NDArray[Any]:
+        """Like `take`, but read-only, and quick for repeated scans of a small index."""
+        return self._decoded[0][rows] if self._keeps(rows) else self.take(rows)
+
+    def distances(self, queries: NDArray[Any], rows: Rows) -> NDArray[Any]:
+        """Squared Euclidean distances (queries, rows)."""
+        vectors, norms = (
+            (self._decoded[0][rows], self._decoded[1][rows]) if self._keeps(rows) else self._with_norms(rows)
+        )
+        return squared_distances(queries.astype(self._arithmetic, copy=False), vectors, norms)
+
+    def nearest(
+        self,
+        queries: NDArray[Any],
+        count: int,
+        allowed: NDArray[np.uint8] | None = None,
+        effort: float = 1,
+        threads: int = 1,
+    ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        """FAISS's distances and rows, padded with -1. `allowed` is a bitmap; `effort` multiplies the cells read."""
+        faiss, index = faiss_on(threads), self._index
+        parameters = None
+        if allowed is not None or (effort != 1 and self.approximate):
+            selector = None if allowed is None else faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
+            if self.approximate:
+                parameters = faiss.SearchParametersIVF(
+                    sel=selector, nprobe=int(min(index.nlist, index.nprobe * effort))
+                )
+            else:
+                parameters = faiss.SearchParameters(sel=selector)
+        return index.search(queries.astype(np.float32, copy=False), count, params=parameters)  # type: ignore[no-any-return]
+
+
+def squared_distances(queries: NDArray[Any], vectors: NDArray[Any], norms: NDArray[Any] | None = None) -> NDArray[Any]:
+    result: NDArray[Any] = (vectors @ (-2 * queries[0]))[None] if len(queries) == 1 else (-2 * queries) @ vectors.T
+    result += np.einsum("ij,ij->i", vectors, vectors) if norms is None else norms
+    result += np.einsum("ij,ij->i", queries, queries)[:, None]
+    return result if result.dtype == np.float32 else np.abs(result.round(12))
+
+
+def _view(data: NDArray[np.uint8]) -> Any:
+    faiss = faiss_on()
+    index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), data.size), faiss.IO_FLAG_MMAP_IFC)
+    index.referenced_objects = [data]
+    return index
+
+
+def build(vectors: NDArray[Any], threads: int, split: bool) -> tuple[NDArray[np.uint8], NDArray[Any]]:
+    """The `data` and `offsets` of a VectorIndex for int8, float16 or float32 vectors (n, d), `split` into cells or not."""
+    faiss = faiss_on(threads)
+    count, dimensions = vectors.shape
+    width = dimensions * vectors.itemsize
+    storage = {"int8": "SQ8_direct_signed", "float16": "SQfp16", "float32": "Flat"}[vectors.dtype.name]
+    index = faiss.index_factory(dimensions, f"IVF{round(2 * math.sqrt(count))},{storage}" if split else storage)
+    if split:
+        index.by_residual, index.cp.niter, index.cp.min_points_per_centroid = False, 8, 1
+        index.train(_sample(vectors, 40 * index.nlist))
+    for start in range(0, count, _BLOCK):
+        index.add(vectors[start : start + _BLOCK].astype(np.float32))
+    if split:
+        _tune(index, _sample(vectors, 200))
+    data: NDArray[np.uint8] = faiss.serialize_index(index)
+    offsets = np.empty(count, np.uint32 if len(data) < 1 << 32 else np.uint64)
+    if not split:  # the vectors end the file
+        offsets[:] = len(data) - width * np.arange(count, 0, -1)
+        return data, offsets
+    index = _view(data)
+    for cell in range(index.nlist):
+        if size := index.invlists.list_size(cell):
+            start = int(index.invlists.get_codes(cell)) - data.ctypes.data
+            offsets[faiss.rev_swig_ptr(index.invlists.get_ids(cell), size)] = start + width * np.arange(size)
+    return data, offsets
+
+
+def _sample(vectors: NDArray[Any], count: int) -> NDArray[np.float32]:
+    rows = np.random.default_rng(count).choice(len(vectors), min(count, len(vectors)), replace=False)
+    return vectors[np.sort(rows)].astype(np.float32)
+
+
+def _tune(index: Any, queries: NDArray[np.float32]) -> None:
+    """Read the fewest cells that find nearly all of the true twenty nearest, counting ties as found."""
+    index.nprobe = index.nlist
+    furthest = index.search(queries, 21)[0][:, -1:]
+    index.nprobe = 8
+    while index.nprobe < index.nlist and (index.search(queries, 21)[0][:, 1:] <= furthest).mean() < _WANTED_RECALL:
+        index.nprobe = min(index.nlist, math.ceil(index.nprobe * 1.25))

@@ -1,0 +1,177 @@
+"""The routes: `Collection`'s methods and parameter names, as JSON."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+import pixhound
+from pixhound.collection import Collection
+from pixhound.errors import ImageError, NotIndexedError, PixhoundError, UsageError
+from pixhound.palette import PALETTES
+from pixhound.regions import PLACES
+from pixhound.results import plain
+from pixhound.web.schemas import (
+    Answer,
+    ColourKeyword,
+    DuplicatesQuery,
+    Feedback,
+    SearchQuery,
+    Tagging,
+    documented,
+    from_url,
+)
+from pixhound.web.thumbnails import Thumbnails
+
+_STATUS = {UsageError: 400, NotIndexedError: 404, ImageError: 422}
+_QUICK_DEPTH = 500
+
+
+def _json(value: Any, status: int = 200) -> Response:
+    return Response(json.dumps(plain(value), separators=(",", ":")), status, media_type="application/json")
+
+
+async def _error(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return _json({"error": error.detail}, error.status_code)
+    if isinstance(error, RequestValidationError | ValidationError):
+        first = error.errors()[0]
+        return _json({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}, 400)
+    return _json({"error": str(error)}, _STATUS.get(type(error), 503))
+
+
+def create_app(photos: Collection) -> FastAPI:
+    # The interactive docs would load scripts from another site; /openapi.json is served.
+    app = FastAPI(title="pixhound", version=pixhound.__version__, docs_url=None, redoc_url=None)
+    for kind in (PixhoundError, HTTPException, RequestValidationError, ValidationError):
+        app.add_exception_handler(kind, _error)
+    _add_searches(app, photos)
+    _add_reports(app, photos)
+    _add_writes(app, photos)
+    app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
+    return app
+
+
+def _add_searches(app: FastAPI, photos: Collection) -> None:
+    async def answer(query: SearchQuery, **more: Any) -> Response:
+        parameters = query.model_dump(exclude_unset=True) | more
+        shallow = query.limit > 0 and query.limit + query.offset <= _QUICK_DEPTH
+        # Handing a quick search to a thread would take as long as the search.
+        if shallow and not (more or query.exact or query.glob or photos.is_neural):
+            hits = photos.search(**parameters)
+        else:
+            hits = await run_in_threadpool(lambda: photos.search(**parameters))
+        return _json({"hits": hits, "notes": hits.notes})
+
+    @app.get("/api/search", response_model=Answer, openapi_extra=documented(SearchQuery))
+    async def search(request: Request) -> Response:
+        """Search. Repeat `good`, `bad`, `under` and `tag` for several values."""
+        return await answer(from_url(SearchQuery, request.query_params))
+
+    @app.get("/api/ping")
+    async def ping() -> Response:
+        """Does nothing; shows that the server is up."""
+        return _json({})
+
+    @app.post("/api/search", response_model=Answer)
+    async def search_json(query: SearchQuery) -> Response:
+        """The same search, with its parameters as JSON."""
+        return await answer(query)
+
+    @app.post("/api/search/upload", response_model=Answer, openapi_extra=documented(SearchQuery, upload=True))
+    async def search_upload(request: Request) -> Response:
+        """Search with the request's body, an image file, as the example."""
+        return await answer(from_url(SearchQuery, request.query_params), like=await request.body())
+
+    @app.get("/api/duplicates", openapi_extra=documented(DuplicatesQuery))
+    def duplicates(request: Request) -> Response:
+        """Groups of copies, best first."""
+        return _json(photos.duplicates(**from_url(DuplicatesQuery, request.query_params).model_dump()))
+
+    @app.post("/api/duplicates/upload", openapi_extra=documented(DuplicatesQuery, upload=True))
+    async def duplicates_upload(request: Request) -> Response:
+        """The copies of an uploaded image."""
+        parameters = from_url(DuplicatesQuery, request.query_params).model_dump() | {"of": await request.body()}
+        return _json(await run_in_threadpool(lambda: photos.duplicates(**parameters)))
+
+
+def _add_reports(app: FastAPI, photos: Collection) -> None:
+    thumbnails = Thumbnails()
+
+    @app.get("/api/photos/{id}")
+    def describe(id: int) -> Response:
+        """A photo's path, colours by region, keywords and texture classes."""
+        return _json(photos.describe(id))
+
+    @app.post("/api/describe/upload")
+    async def describe_upload(request: Request) -> Response:
+        """The same for an uploaded image."""
+        return _json(await run_in_threadpool(photos.describe, await request.body()))
+
+    @app.get("/api/photos/{id}/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
+    async def thumbnail(request: Request, id: int, size: Annotated[int, Query(ge=16, le=2048)] = 400) -> Response:
+        """An upright sRGB JPEG whose longer side is at most `size`."""
+        version = thumbnails.version(photo := photos.photo(id), size)
+        headers = {"ETag": version, "Cache-Control": "private, no-cache"}
+        if request.headers.get("if-none-match") == version:
+            return Response(None, 304, headers)
+        return Response(await thumbnails.get(photo, size, version), 200, headers, "image/jpeg")
+
+    @app.get("/api/keywords")
+    def keywords() -> Response:
+        """Every keyword, with its linked colours and how many photos are tagged with it."""
+        return _json(photos.keywords.list())
+
+    @app.get("/api/info")
+    def info() -> Response:
+        """The index's size, settings and folders, and the colours and places that queries can use."""
+        found = photos.info()
+        colours = PALETTES[found.settings["palette"]].names
+        return _json(found._asdict() | {"readonly": photos.readonly, "colours": colours, "places": list(PLACES)})
+
+
+def _add_writes(app: FastAPI, photos: Collection) -> None:
+    def writable() -> Collection:
+        if photos.readonly:
+            raise HTTPException(403, "this server is read-only")
+        return photos
+
+    @app.post("/api/feedback")
+    def feedback(body: Feedback) -> Response:
+        """Teach the text's keywords from good and bad photos. It is stored."""
+        return _json({"keywords": writable().feedback(body.text, good=body.good, bad=body.bad)})
+
+    @app.post("/api/tag")
+    def tag(body: Tagging) -> Response:
+        """Give photos a keyword."""
+        writable().tag(body.keyword, body.images)
+        return _json({})
+
+    @app.post("/api/untag")
+    def untag(body: Tagging) -> Response:
+        """Take a keyword off photos."""
+        writable().untag(body.keyword, body.images)
+        return _json({})
+
+    @app.post("/api/keywords")
+    def add_keyword(body: ColourKeyword) -> Response:
+        """Link a keyword to a colour."""
+        writable().keywords.add(body.colour, body.keyword)
+        return _json({})
+
+    @app.delete("/api/keywords")
+    def delete_keyword(keyword: str) -> Response:
+        """Take a keyword out of the colour table."""
+        writable().keywords.delete(keyword)
+        return _json({})
+
+    @app.post("/api/keywords/learn")
+    def learn_keywords() -> Response:
+        """Link each tag to the colours that dominate its photos."""
+        return _json(writable().keywords.learn())

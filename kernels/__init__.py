@@ -1,0 +1,1 @@
+"""Per-pixel work, compiled by Numba: arrays in, arrays out. Kernels are serial and release the GIL."""
