@@ -1,3 +1,158 @@
+"""`pixhound bench`."""
+
+import importlib
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
-bench = typer.Typer()
+from pixhound.cli import options as o
+from pixhound.cli.output import print_json, print_table, say, write
+
+bench = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="""Measure speed and accuracy. It works in a temporary folder, and never changes your index.
+
+    \b
+      pixhound bench timing --plot timing.png
+      pixhound bench timing --index ~/photos.index
+      pixhound bench accuracy photos-by-class/
+    """,
+)
+
+Plot = Annotated[Path | None, o.option(metavar="FILE.png", help="Also draw the results.")]
+Images = Annotated[
+    Path | None, o.option(metavar="DIR", exists=True, file_okay=False, help="Photos to use [default: drawn scenes].")
+]
+Count = Annotated[int, o.option(min=1, metavar="N", help="How many photos.")]
+Queries = Annotated[int, o.option(min=1, metavar="N", help="How many queries of each kind.")]
+
+
+def _run(name: str, format: o.ReportFormat, plot: Path | None, *arguments: Any) -> None:
+    from pixhound.bench.report import cell, machine
+
+    say(f"Measuring on {machine()}")
+    with tempfile.TemporaryDirectory(prefix="pixhound-bench-") as scratch:
+        results = importlib.import_module(f"pixhound.bench.{name}").run(Path(scratch).resolve(), *arguments)
+    if format == "json":
+        print_json(results.as_json())
+    else:
+        for title, rows in results.tables.items():
+            columns = list(dict.fromkeys(column for row in rows for column in row))
+            write(f"\n{title}")
+            print_table([columns, *([cell(row.get(column)) for column in columns] for row in rows)])
+        write("\n" + "\n".join(results.notes))
+    if plot:
+        results.plot(plot)
+
+
+@bench.command()
+def timing(
+    images: Images = None,
+    index: Annotated[Path | None, o.option(metavar="DIR", help="Time this index instead, read-only.")] = None,
+    preset: Annotated[str, o.option(metavar="NAME", help="The preset of the index that is made.")] = "default",
+    count: Count = 10_000,
+    queries: Queries = 500,
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """Each query mode, warm and as a cold command, beside the first paper's Table 2."""
+    _run("timing", format, plot, images, index, preset, count, queries)
+
+
+@bench.command()
+def accuracy(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", exists=True, file_okay=False, help="A folder per class.")],
+    keywords: Annotated[Path | None, o.option(metavar="FILE", help="Labels from a table of path and keywords.")] = None,
+    queries: Queries = 3000,
+    rounds: Annotated[int, o.option(min=1, max=10, help="Rounds of feedback.")] = 3,
+    neural: Annotated[bool, o.option("--neural", help="Measure the neural descriptor too.")] = False,
+    classes: Annotated[str, o.option(metavar="A,B", help="Only these classes in the second paper's protocol.")] = "",
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """Precision by example and by keyword, feedback rounds, and each paper's own protocol."""
+    _run(
+        "accuracy",
+        format,
+        plot,
+        folder,
+        keywords,
+        queries,
+        rounds,
+        neural,
+        [name.strip() for name in classes.split(",") if name],
+    )
+
+
+@bench.command()
+def indexing(
+    images: Images = None,
+    camera: Annotated[Path | None, o.option(metavar="DIR", exists=True, help="Camera JPEGs [default: drawn].")] = None,
+    count: Count = 10_000,
+    camera_count: Count = 1000,
+    refresh_count: Count = 100_000,
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """Indexing and refreshing, beside decoding alone, pHash, OpenCV and the papers written plainly."""
+    _run("indexing", format, plot, images, camera, count, camera_count, refresh_count)
+
+
+@bench.command()
+def duplicates(
+    folders: Annotated[
+        list[Path] | None, typer.Argument(metavar="[DIR]...", exists=True, help="Distinct photos.")
+    ] = None,
+    edited: Annotated[int, o.option(min=1, metavar="N", help="How many photos get edited copies.")] = 500,
+    others: Annotated[int, o.option(min=0, metavar="N", help="How many other photos they hide among.")] = 5000,
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """Recall and precision on edited copies, beside pHash at its best threshold."""
+    _run("duplicates", format, plot, folders or [], edited, others)
+
+
+@bench.command()
+def http(
+    images: Images = None,
+    count: Count = 10_000,
+    seconds: Annotated[int, o.option(min=1, max=3600, help="How long sixteen clients search during indexing.")] = 60,
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """Searches over HTTP beside an empty endpoint, then under load."""
+    _run("http", format, plot, images, count, seconds)
+
+
+@bench.command()
+def neural(
+    images: Images = None, count: Count = 256, format: o.Format = o.ReportFormat.table, plot: Plot = None
+) -> None:
+    """The neural descriptor's fidelity and speed, beside stock transformers."""
+    _run("neural", format, plot, images, count)
+
+
+@bench.command()
+def scale(
+    images: Images = None,
+    size: Annotated[list[int] | None, o.option(min=1000, metavar="N", help="[default: 10000, 100000, 1000000]")] = None,
+    queries: Queries = 300,
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """Queries, edits, memory and disk on large indexes of blended descriptors, beside NumPy, LanceDB and SQLite."""
+    _run("scale", format, plot, images, size or [10_000, 100_000, 1_000_000], queries)
+
+
+@bench.command()
+def cluster(
+    camera: Annotated[Path | None, o.option(metavar="DIR", exists=True, help="Camera JPEGs [default: drawn].")] = None,
+    count: Count = 1500,
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """One-core Dask workers on this machine beside local threads, and the writer's ceiling."""
+    _run("cluster", format, plot, camera, count)

@@ -53,7 +53,7 @@ def index(
     if not folder.exists():
         refuse_missing(paths)  # before an index is made for nothing
     if neural:
-        from pixhound.neural.export import require_extra
+        from pixhound.neural.files import require_extra
 
         require_extra()
     with folder.changing_photos(create=bool(paths)) as store, _running(store, workers, scheduler, progress) as run:
@@ -63,7 +63,9 @@ def index(
         if neural or has_neural:
             from pixhound.indexing.embed import embed_missing
 
-            embed_missing(run, neural, workers, report)
+            # On this machine even beside a cluster: the model is here.
+            with _running(store, workers, None, progress) as local:
+                embed_missing(local, neural, run.suspects, report)
         return run.finish(report)
 
 

@@ -10,6 +10,7 @@ from pixhound.descriptors.vocabulary import shipped_vocabulary
 from pixhound.indexing.jobs import Failure, Job, Runner, Work
 from pixhound.indexing.plan import Plan
 from pixhound.indexing.upkeep import retire
+from pixhound.indexing.workers import suspects
 from pixhound.paths import as_path
 from pixhound.records import Content
 from pixhound.results import Problem, Report
@@ -23,6 +24,7 @@ class Run:
         self.store, self._make_runner, self._progress = store, runner, progress
         self._runner: Runner | None = None
         self._started = time.monotonic()
+        self.suspects = suspects(store.folder)
 
     @property
     def runner(self) -> Runner:
@@ -62,11 +64,9 @@ class Run:
         return report
 
     def _find_killers(self, plan: Plan) -> list[Failure]:
-        from pixhound.indexing.workers import suspects
-
         by_path = {job.path: job for job in plan.jobs}
         fatal = [path for path in by_path if (failure := plan.earlier_failure(path)) and failure.kind == "fatal"]
-        doubted = [by_path[path] for path in dict.fromkeys([*suspects(self.store.folder), *fatal]) if path in by_path]
+        doubted = [by_path[path] for path in dict.fromkeys([*self.suspects, *fatal]) if path in by_path]
         if not doubted:
             return []
         from pixhound.indexing.quarantine import find_killers

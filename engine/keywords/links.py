@@ -39,8 +39,8 @@ def feedback(tables: Tables, text: str, good: list[Record], bad: list[Record]) -
         raise UsageError(f"the photo with id {min(both)} is marked both good and bad")
     learned, taught = descriptors.settings.learned, {}
     for term in terms:
-        meaning = lexicon.meaning(name := words.keyword(term.text))
-        taught[meaning.keywords[0] if meaning.keywords else name] = meaning
+        spellings = lexicon.meaning(name := words.keyword(term.text), tagged=True).keywords
+        taught[spellings[0] if spellings else name] = lexicon.meaning(name)
     for keyword, meaning in taught.items():
         tables.add_keyword(keyword)
         for is_good, records in ((True, good), (False, bad)):

@@ -96,7 +96,8 @@ class Search:
         label = "marks" if self._good or self._bad else "example"
         if by == "texture" and settings.largest_classes:
             return LargestClasses(label, space, point, settings.largest_classes)
-        return Likeness(label, by, space, point)
+        # Distances vary far less than shares and probabilities do, so beside those they would hardly count.
+        return Likeness(label, by, space, point, emphasis=4 if self._text_parts and settings.learned else 1)
 
     def _stand_in(self, by: str, good: list[NDArray[Any]]) -> NDArray[Any]:
         """Rocchio moves a vector. Without an example, that is the middle of the text's best hits, or of the good marks."""

@@ -72,15 +72,16 @@ class Likeness(Part):
 
     by_distance = True
 
-    def __init__(self, label: str, descriptor: str, space: Space, point: NDArray[Any]) -> None:
+    def __init__(self, label: str, descriptor: str, space: Space, point: NDArray[Any], emphasis: int = 1) -> None:
         self.label = label
         self.leads = (Lead(descriptor, point),)
-        self._reach = space.reach
+        self._reach, self._emphasis = space.reach, emphasis
 
     def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:
         descriptor, point, _ = self.leads[0]
         distances = segment.vectors[descriptor].distances(point[None], rows)[0]
-        return np.maximum(1 - np.sqrt(distances) / self._reach, 0)
+        scores = np.maximum(1 - np.sqrt(distances) / self._reach, 0)
+        return scores if self._emphasis == 1 else scores**self._emphasis
 
 
 class LargestClasses(Part):

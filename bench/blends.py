@@ -1,0 +1,91 @@
+"""Fills a large index through the real store, with varied blends of real photos' descriptors."""
+
+import os
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixhound.collection import Collection
+from pixhound.descriptors.scene import LENGTH
+from pixhound.folder import IndexFolder
+from pixhound.records import Content, File, Link, Record, Source
+from pixhound.segments.schema import read_schema
+from pixhound.store import codec
+from pixhound.store.layout import Tables
+from pixhound.vectors.index import squared_distances
+
+PER_FOLDER = 250
+TAGS = [f"tag{number}" for number in range(200)]
+_CHUNK = 20_000
+_TWENTY_YEARS = (1_100_000_000, 1_730_000_000)
+_SHAPES = ((4000, 3000), (3000, 4000), (6000, 4000), (1920, 1080), (1080, 1080))
+
+
+def folder_of(number: int) -> str:
+    return f"/media/archive/pictures/{2005 + number // PER_FOLDER % 20}/event-{number // PER_FOLDER:06}"
+
+
+def real_features(photos: Collection) -> NDArray[Any]:
+    with IndexFolder(photos.path, True, None, {}).store.read() as tables:
+        dtype = read_schema(tables).descriptors.dtype
+        return codec.decode_many(list(tables.raw_records()), dtype.itemsize)[1].view(dtype).ravel()
+
+
+def _whole(parts: NDArray[Any], total: int) -> NDArray[Any]:
+    return np.diff(np.rint(parts.cumsum(axis=-1) / parts.sum(axis=-1, keepdims=True) * total), prepend=0)
+
+
+def _blend(real: NDArray[Any], alike: NDArray[Any], count: int, random: np.random.Generator) -> NDArray[Any]:
+    """Each is a photo, one of its look-alikes and any third, in random parts."""
+    first = random.integers(len(real), size=count)
+    parents = [first, alike[first, random.integers(alike.shape[1], size=count)], random.integers(len(real), size=count)]
+    parts = random.dirichlet([3, 2, 1], count).astype(np.float32).T
+
+    def mixed(name: str) -> Any:
+        return sum((real[name][rows].T * part).T for rows, part in zip(parents, parts, strict=True))
+
+    blends = np.zeros(count, real.dtype)
+    # Mixing would give every photo a little of many colours; real ones have few.
+    blends["colour"] = _whole(mixed("colour") ** 1.5, 255)
+    blends["texture"] = _whole(mixed("texture"), 100)
+    scene = (
+        mixed("scene")
+        + random.standard_normal(real["scene"][first].shape, np.float32) * real["scene"].std(axis=0) * 0.2
+    )
+    blends["scene"] = (scene * LENGTH / np.linalg.norm(scene, axis=1, keepdims=True)).round().clip(-127, 127)
+    # Equal parts of four unrelated outlines, so that no blend is another's near copy.
+    outlines = real["outline"][random.integers(len(real), size=(4, count))].astype(np.float32) - 128
+    blends["outline"] = (
+        128 + (outlines[0] + outlines[1, :, ::-1] + outlines[2, ..., ::-1] + outlines[3].swapaxes(1, 2)) / 2
+    ).clip(0, 255)
+    return blends
+
+
+def fill(index: IndexFolder, real: NDArray[Any], size: int) -> dict[int, str]:
+    """Returns the tag given to each tagged photo: a third have one, and a few tags are far commoner than the rest."""
+    random = np.random.default_rng(size)
+    scenes = real["scene"].astype(np.float32)
+    alike = np.vstack(
+        [np.argsort(squared_distances(part, scenes), axis=1)[:, :50] for part in np.array_split(scenes, 20)]
+    )
+    popularity = 1 / np.arange(1, len(TAGS) + 1)
+    tagged = np.flatnonzero(random.random(size) < 1 / 3) + 1
+    tags = dict(
+        zip(tagged.tolist(), random.choice(TAGS, len(tagged), p=popularity / popularity.sum()).tolist(), strict=True)
+    )
+
+    def add(tables: Tables, start: int, blends: NDArray[Any]) -> None:
+        for number, features in enumerate(blends, start):
+            taken = _TWENTY_YEARS[0] + number * (_TWENTY_YEARS[1] - _TWENTY_YEARS[0]) // size
+            file = File(f"{folder_of(number)}/IMG_{number:07}.jpg".encode(), 3_000_000, taken * 10**9, number)
+            content = Content(os.urandom(16), *_SHAPES[number % len(_SHAPES)], taken, (), 1, features.tobytes())
+            tables.put_record(Record(id := tables.count_up("last_id"), file, content), None)
+            if id in tags:
+                tables.set_link(tags[id], id, Link(1, Source.TAG))
+
+    with index.changing_photos(create=True) as store:
+        for start in range(0, size, _CHUNK):
+            store.write(partial(add, start=start, blends=_blend(real, alike, min(_CHUNK, size - start), random)))
+    return tags

@@ -1,0 +1,113 @@
+"""Duplicate finding on edited copies hidden among other photos, beside pHash at its best threshold."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageEnhance
+
+from pixhound.bench import measure, peers, samples
+from pixhound.bench.report import Results, Row, bars
+from pixhound.collection import Collection
+from pixhound.demo.scenes import KINDS, draw_folder
+from pixhound.images.decode import inside, load
+
+Random = np.random.Generator
+
+
+def _resized(image: Image.Image, random: Random) -> Image.Image:
+    scale = random.uniform(0.4, 0.8)
+    return image.resize((round(image.width * scale), round(image.height * scale)), Image.Resampling.LANCZOS)
+
+
+def _cropped(image: Image.Image, random: Random) -> Image.Image:
+    left, top, right, bottom = random.uniform(0, 0.08, 4) * (image.size * 2)
+    return image.crop((round(left), round(top), round(image.width - right), round(image.height - bottom)))
+
+
+# Each edit, with the file type and quality that it is saved at.
+EDITS: dict[str, tuple[Callable[[Image.Image, Random], Image.Image], str, int]] = {
+    "resized": (_resized, "jpg", 85),
+    "recompressed": (lambda image, _: image, "jpg", 30),
+    "brightened": (lambda image, random: ImageEnhance.Brightness(image).enhance(random.uniform(1.1, 1.3)), "jpg", 85),
+    "cropped": (_cropped, "jpg", 85),
+    "mirrored": (lambda image, _: image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), "jpg", 85),
+    "turned": (lambda image, random: image.rotate(random.choice([90, 270]), expand=True), "jpg", 85),
+    "converted": (lambda image, _: image, "webp", 75),
+}
+
+
+def _prepare(sources: list[Path], folder: Path, edited: int) -> list[tuple[Path, int, str]]:
+    """Every file, with the number of its original and its edit."""
+    folder.mkdir()
+    files = []
+    for number, source in enumerate(sources):
+        files.append((Path(shutil.copyfile(source, folder / f"{number}{source.suffix}")), number, ""))
+        if number < edited:
+            image, random = load(source, inside(2000)).image, np.random.default_rng(number)
+            for name, (edit, kind, quality) in EDITS.items():
+                edit(image, random).save(path := folder / f"{number}-{name}.{kind}", quality=quality)
+                files.append((path, number, name))
+    return files
+
+
+def _judge(name: str, pairs: set[tuple[int, int]], files: list[tuple[Path, int, str]]) -> Row:
+    """Recall is over copies paired with their original; precision is over all pairs reported."""
+    originals = {number: at for at, (_, number, edit) in enumerate(files) if not edit}
+    found = [(edit, (originals[number], at) in pairs) for at, (_, number, edit) in enumerate(files) if edit]
+    right = sum(files[first][1] == files[second][1] for first, second in pairs)
+    row: Row = {
+        "method": name,
+        "recall": float(np.mean([hit for _, hit in found])),
+        "precision": right / max(len(pairs), 1),
+    }
+    row["misses"] = sum(not hit for _, hit in found)
+    return row | {name: float(np.mean([hit for edit, hit in found if edit == name])) for name in EDITS}
+
+
+def _phash(files: list[tuple[Path, int, str]]) -> Row:
+    bits = np.array(peers.on_all_cores(peers.phash, [path for path, _, _ in files]), bool)
+    hashes = np.packbits(bits, axis=1).view(np.uint64).ravel()
+    close = []
+    for first, own in enumerate(hashes):
+        distances = np.bitwise_count(hashes ^ own)
+        close += [
+            (first, second, distances[second]) for second in np.flatnonzero(distances <= 16).tolist() if second > first
+        ]
+    rows = [
+        _judge(f"pHash, {most} bits", {(a, b) for a, b, bits in close if bits <= most}, files)
+        for most in range(0, 17, 2)
+    ]
+    return max(rows, key=lambda row: row["recall"] * row["precision"] / (row["recall"] + row["precision"] + 1e-9))
+
+
+def run(scratch: Path, folders: list[Path], edited: int, others: int) -> Results:
+    sources = [path for folder in folders for path in samples.photos_in(folder)]
+    sources = sources or draw_folder(scratch / "drawn", -(-(edited + others) // len(KINDS)), (384, 256))
+    sources = [sources[at] for at in np.random.default_rng(0).permutation(len(sources))[: edited + others]]
+    files = _prepare(sources, scratch / "photos", edited)
+    positions = {path: at for at, (path, _, _) in enumerate(files)}
+    photos = Collection(scratch / "index")
+    photos.index(scratch / "photos")
+    groups: list[list[int]] = []
+    took = measure.seconds(
+        lambda: groups.extend(sorted(positions[copy.path] for copy in group) for group in photos.duplicates())
+    )
+    pairs = {(first, second) for group in groups for at, first in enumerate(group) for second in group[at + 1 :]}
+    rows = [_judge("pixhound", pairs, files)] + ([_phash(files)] if "ImageHash pHash" in peers.installed() else [])
+    joined = {tuple(numbers) for group in groups if len(numbers := sorted({files[at][1] for at in group})) > 1}
+    title = (
+        f"{len(EDITS)} edits of {min(edited, len(sources)):,} photos, among {max(0, len(sources) - edited):,} others"
+    )
+    notes = [f"pixhound took {took:.1f} s for {len(files):,} files. pHash is shown at the threshold with the best F1."]
+    notes += [f"Counted as wrong: {len(joined)} groups join sources, such as:"] * bool(joined)
+    notes += ["  " + ", ".join(str(sources[number]) for number in numbers) for numbers in sorted(joined)[:5]]
+    chart = bars(
+        "Recall by edit",
+        [{"edit": e, **{r["method"]: r[e] for r in rows}} for e in EDITS],
+        "edit",
+        [r["method"] for r in rows],
+        "recall",
+    )
+    return Results({title: rows}, [chart], notes)

@@ -1,0 +1,56 @@
+"""The measures, on cases small enough to check by eye, and each benchmark at a toy size."""
+
+import json
+
+import numpy as np
+import pytest
+from helpers import run
+
+from pixhound.bench.accuracy import average_precision, precision_at_recalls
+from pixhound.bench.duplicates import _judge
+
+
+def tables(*arguments):
+    return list(json.loads(run("bench", *arguments, "--format", "json").stdout)["tables"].values())
+
+
+def test_average_precision_and_the_curve():
+    relevant = np.array([1, 0, 0, 1, 1, 0], bool)
+    assert average_precision(relevant) == pytest.approx((1 + 2 / 4 + 3 / 5) / 3)
+    assert precision_at_recalls(relevant)[[0, 9, 19]] == pytest.approx([1, 3 / 5, 3 / 5])
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_duplicate_recall_and_precision():
+    files = [(None, 0, ""), (None, 0, "resized"), (None, 0, "cropped"), (None, 1, "")]
+    row = _judge("x", {(0, 1), (1, 2), (0, 3)}, files)
+    assert (row["recall"], row["precision"], row["misses"]) == (0.5, 2 / 3, 1)
+
+
+def test_accuracy(scenes, tmp_path):
+    by_example, *_ = tables("accuracy", scenes, "--rounds", 1, "--plot", tmp_path / "a.svg")
+    assert by_example[0]["descriptor"] == "scene"
+    assert by_example[0]["mAP"] > 0.9
+    assert by_example[0]["P@20"] == pytest.approx(5 / 20)  # each class has five others
+
+
+def test_duplicates(scenes):
+    assert tables("duplicates", scenes, "--edited", 5, "--others", 20)[0][0]["precision"] == 1
+
+
+def test_scale(scenes):
+    rows = {row["query"]: row for row in tables("scale", "--images", scenes, "--size", 1000, "--queries", 5)[0]}
+    assert rows["indexed example"]["recall@20"] == 1
+
+
+def test_http(scenes):
+    _, (load,) = tables("http", "--images", scenes, "--count", 60, "--seconds", 2)
+    assert load["requests"] > 16
+    assert load["errors"] == 0
+
+
+def test_indexing(scenes):
+    found = tables(
+        "indexing", "--images", scenes, "--camera", scenes, "--count", 4, "--camera-count", 4, "--refresh-count", 4
+    )
+    assert [rows[0].get("what") for rows in found] == ["pixhound"] * 3 + [None]

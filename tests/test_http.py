@@ -1,0 +1,104 @@
+"""The API of a real server."""
+
+import io
+
+import httpx
+import pytest
+from helpers import flat, links, run, scene
+from PIL import Image
+
+from pixhound.bench.http import serving
+from pixhound.results import plain
+from pixhound.web.guard import MAX_UPLOAD
+
+
+def connect(port, **options):
+    return httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, **options)
+
+
+@pytest.fixture
+def client(photos):
+    with serving(photos.path) as (port, _), connect(port) as client:
+        yield client
+
+
+def test_searches_match_python(client, photos, scenes):
+    for query in (
+        {"text": "snow, blue top", "limit": 3, "explain": True},
+        {"like": 1, "good": [8, 9], "bad": [3]},
+        {"glob": "snow*"},
+    ):
+        expected = {"hits": plain(photos.search(**query)), "notes": []}
+        assert (
+            client.get("/api/search", params=query).json() == client.post("/api/search", json=query).json() == expected
+        )
+    data = scene(scenes, "snow-01").read_bytes()
+    assert client.post("/api/search/upload?by=colour", content=data).json()["hits"] == plain(
+        photos.search(like=data, by="colour")
+    )
+    assert client.post("/api/duplicates/upload", content=data).json()[0][0]["exact"]
+    assert client.get("/api/photos/1").json() == plain(photos.describe(1))
+    assert "/api/search/upload" in client.get("/openapi.json").json()["paths"]
+
+
+def test_writes_thumbnails_and_a_concurrent_indexer(client, photos, tmp_path):
+    client.post("/api/tag", json={"keyword": "mine", "images": [1]}).raise_for_status()
+    client.post("/api/feedback", json={"text": "mine", "good": [1]}).raise_for_status()
+    assert links(photos, 1) == {"mine": (2, "tag")}
+    run("index", magenta := flat(tmp_path / "new.png", "magenta", (600, 300)), "--index", photos.path)
+    hit = client.get("/api/search?text=magenta").json()["hits"][0]
+    assert hit["path"] == str(magenta)
+    thumbnail = client.get(url := f"/api/photos/{hit['id']}/thumbnail?size=100")
+    assert Image.open(io.BytesIO(thumbnail.content)).size == (100, 50)
+    assert client.get(url, headers={"If-None-Match": thumbnail.headers["etag"]}).status_code == 304
+    photos.remove(magenta)
+    assert client.get(url).status_code == 404
+
+
+def test_wrong_and_foreign_requests_are_refused(client, scenes):
+    path = str(scene(scenes, "snow-01"))
+    refused = [
+        (400, client.get("/api/search", params={"like": path})),
+        (400, client.post("/api/search", json={"good": [path]})),
+        (400, client.get("/api/duplicates", params={"of": path})),
+        (400, client.get("/api/search?text=sunet")),
+        (400, client.get("/api/search?text=red&colour=1")),
+        (400, client.post("/api/tag", content=b"{")),
+        (404, client.get("/api/photos/99999999999999999999")),
+        (404, client.get("/%2e%2e/api.py")),
+        (422, client.post("/api/search/upload", content=path.encode())),
+        (403, client.get("/api/info", headers={"Host": "photos.example"})),
+        (
+            403,
+            client.post("/api/tag", json={"keyword": "x", "images": [1]}, headers={"Origin": "http://photos.example"}),
+        ),
+        (413, client.post("/api/search/upload", content=bytes(MAX_UPLOAD + 1))),
+        (413, client.post("/api/tag", content=iter([bytes(1 << 20)] * 2))),
+    ]
+    assert [(response.status_code, "error" in response.json()) for _, response in refused] == [
+        (status, True) for status, _ in refused
+    ]
+
+
+def test_a_token_and_read_only(photos):
+    with serving(photos.path, "--token", "s3 cret;", "--read-only") as (port, _), connect(port) as client:
+        assert {
+            client.get(url).status_code for url in ("/", "/api/info", "/api/photos/1/thumbnail", "/?token=wrong")
+        } == {401}
+        assert client.get("/api/info", headers={"Authorization": "Bearer s3 cret;"}).json()["readonly"]
+        assert client.get("/", params={"token": "s3 cret;"}, follow_redirects=True).status_code == 200
+        assert client.post("/api/tag", json={"keyword": "x", "images": [1]}).status_code == 403
+
+
+def test_the_thumbnail_cache_is_bounded(photos):
+    import anyio
+
+    from pixhound.web.thumbnails import Thumbnails
+
+    async def fill():
+        cache = Thumbnails(room=20_000)
+        for photo in map(photos.photo, range(1, 37)):
+            await cache.get(photo, 200, cache.version(photo, 200))
+        return sum(map(len, cache._kept.values()))
+
+    assert 0 < anyio.run(fill) <= 20_000

@@ -1,0 +1,73 @@
+"""Approximate search and several segments, brought down to a size that a test can build."""
+
+import numpy as np
+import pytest
+from helpers import contents, flat
+
+from pixhound import Collection
+from pixhound.bench import blends
+from pixhound.folder import IndexFolder
+from pixhound.search import rank
+from pixhound.segments import build
+
+SIZE = 24_000
+
+
+@pytest.fixture(scope="module")
+def large(prepared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("large")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(build, "APPROXIMATE_FROM", 10_000)
+        blends.fill(IndexFolder(folder, False, None, {}), blends.real_features(Collection(prepared / "default")), SIZE)
+    return Collection(folder)
+
+
+QUERIES = [
+    {"like": 7},
+    {"like": 7, "by": "texture"},
+    {"text": "sunset"},
+    {"text": "snow, blue top"},
+    {"like": 7, "good": [8], "bad": [9]},
+]
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_approximate_search_finds_nearly_all_and_pages_never_repeat(large, query):
+    truth = large.search(**query, exact=True)
+    assert np.mean([hit.score >= truth[-1].score for hit in large.search(**query)]) >= 0.9
+    pages = [
+        hit
+        for offset in range(0, 2 * rank.APPROXIMATE_DEPTH, 200)
+        for hit in large.search(**query, limit=200, offset=offset)
+    ]
+    assert pages == large.search(**query, limit=len(pages))
+    assert len({hit.id for hit in pages}) == len(pages) == 2 * rank.APPROXIMATE_DEPTH
+
+
+@pytest.mark.parametrize(
+    "filters", [{"under": blends.folder_of(5000)}, {"date": "2011"}, {"tag": "tag150"}, {"glob": "IMG_00001?7.jpg"}]
+)
+def test_a_narrow_filter_returns_the_true_top(large, tmp_path, filters):
+    vectors = np.array(contents(large, tmp_path)["scene"], float)
+    allowed = np.array([hit.id for hit in large.search(**filters, limit=0)])
+    order = np.argsort(((vectors[allowed - 1] - vectors[6]) ** 2).sum(axis=1), kind="stable")
+    assert [hit.id for hit in large.search(like=7, **filters)] == allowed[order][:20].tolist()
+
+
+def test_a_tag_query_is_the_start_of_the_full_ranking(large):
+    large.feedback("tag0", good=[SIZE])
+    assert large.search("tag0") == large.search("tag0", limit=0)[:20]
+
+
+def test_small_changes_leave_the_big_segment_alone_and_are_seen_at_once(large, tmp_path):
+    before = set(large.path.glob("*.segment"))
+    best = large.search(like=100)[0]
+    large.remove(best)
+    large.index(red := flat(tmp_path / "red.png", "red"))
+    assert set(large.path.glob("*.segment")) == before
+    assert large.search("red")[0].path == red
+    large.remove(blends.folder_of(20_000))  # enough changes for a second segment
+    assert set(large.path.glob("*.segment")) > before
+    assert best.id not in [hit.id for hit in large.search(like=100, limit=600)]
+    assert large.search(under=blends.folder_of(20_000)) == []
+    assert len(large.search(min_size=1, limit=0)) == len(large) == large.check().photos
