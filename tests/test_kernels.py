@@ -10,11 +10,11 @@ from skimage import data as skimage_data
 from sklearn.neighbors import KNeighborsClassifier
 
 from pixhound.bench import reference
-from pixhound.descriptors.scene import _layer, shipped_network
+from pixhound.descriptors.scene import shipped_network
 from pixhound.descriptors.texture import Codebook, grid_corners, sample_windows
 from pixhound.kernels.colour import region_shares
 from pixhound.kernels.copies import agreement, align, block_greys, warp
-from pixhound.kernels.network import convolve, half_means
+from pixhound.kernels.network import LARGEST, convolve, half_means, pack_layer
 from pixhound.kernels.texture import window_features
 from pixhound.palette import PALETTES, Palette, Shade
 from pixhound.settings import PRESETS
@@ -79,22 +79,25 @@ def test_nearest_window_labels_agree_with_scikit_learn(scenes):
 )
 def test_convolution_agrees_with_numpy(side, window, stride, pad):
     random = np.random.default_rng(side)
-    maps, weights = (
-        random.standard_normal((3, side, side, 5), np.float32),
-        random.standard_normal((64, window, window, 5)),
-    )
-    bias = random.standard_normal(64)
+    maps = random.integers(-500, 500, (3, side, side, 6), np.int16)
+    weights, bias = random.standard_normal((64, window, window, 6)) / 4, random.standard_normal(64) * 50
     patches = np.lib.stride_tricks.sliding_window_view(maps, (window, window), (1, 2))[:, ::stride, ::stride]
     expected = np.einsum("nyxcij,oijc->nyxo", patches, weights) + bias
-    for relu in (0, 1):
+    for relu in (False, True):
         padded = np.pad(expected.clip(0) if relu else expected, [(0, 0), (pad, pad), (pad, pad), (0, 0)])
-        np.testing.assert_allclose(convolve(maps, *_layer(weights, bias), stride, pad, relu), padded, atol=1e-4)
+        np.testing.assert_allclose(convolve(maps, *pack_layer(weights, bias, relu), stride, pad), padded, atol=2.5)
+
+
+def test_the_largest_inputs_saturate_and_never_overflow():
+    layer = pack_layer(np.ones((32, 3, 3, 96)), np.zeros(32), relu=False)
+    for value in (LARGEST, -LARGEST):
+        assert (convolve(np.full((1, 3, 3, 96), value, np.int16), *layer, 1, 0) == value).all()
 
 
 def test_half_means_agree_with_numpy():
-    maps = np.random.default_rng(0).standard_normal((2, 10, 10, 64), np.float32)
-    expected = maps[:, 1:-1, 1:-1].reshape(2, 2, -1, 64).mean(axis=2).reshape(2, -1)
-    np.testing.assert_allclose(half_means(maps, 1), expected, atol=1e-5)
+    inside = np.random.default_rng(0).integers(0, 16000, (2, 8, 8, 64), np.int16)
+    expected = inside.reshape(2, 2, -1, 64).mean(axis=2).reshape(2, -1)
+    np.testing.assert_allclose(half_means(np.pad(inside, [(0, 0), (1, 1), (1, 1), (0, 0)]), 1), expected, rtol=1e-6)
 
 
 def test_a_scene_vector_does_not_depend_on_its_batch():

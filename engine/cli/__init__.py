@@ -76,6 +76,8 @@ def application(first_argument: str = "") -> typer.Typer:
 
 def main() -> None:
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    if sys.argv[1:2] != ["bench"]:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the cores that our workers need
     try:
         try:
             application("".join(sys.argv[1:2]))(prog_name="pixhound")

@@ -18,56 +18,48 @@ class Network:
     """Runs the arrays that `pixhound.training` exports."""
 
     def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
-        self._table = arrays["colour_table"]
-        self._colours = int(arrays["colour_bins"])
-        self._convolutions = [
-            (*_layer(arrays[f"weight{number}"], arrays[f"bias{number}"]), stride)
-            for number, stride in enumerate(arrays["strides"].tolist())
-        ]
-        self._dense = {name: _layer(arrays[name], arrays[f"{name}_bias"]) for name in ("hidden", "output", "look")}
-        self._look_share = float(arrays["look_share"])
+        self._arrays = arrays
+        self._layers = {
+            name.removesuffix(".weights"): (_aligned(weights), arrays[name.replace("weights", "finish")])
+            for name, weights in arrays.items()
+            if name.endswith(".weights")
+        }
+        self._strides, self._pads = arrays["strides"].tolist(), arrays["pads"].tolist()
 
     def _pooled(self, thumbnails: NDArray[np.uint8]) -> NDArray[np.float32]:
         from pixhound.kernels.network import convolve, half_means
 
-        maps, pooled = thumbnails.astype(np.float32), []
-        pads = [weights.shape[1] // 2 for weights, _, _ in self._convolutions[1:]] + [0]
-        for (weights, bias, stride), pad in zip(self._convolutions, pads, strict=True):
-            maps = convolve(maps, weights, bias, stride, pad, 1)
+        maps, pooled = thumbnails.astype(np.int16), []
+        for number, (stride, pad) in enumerate(zip(self._strides, self._pads, strict=True)):
+            maps = convolve(maps, *self._layers[str(number)], stride, pad)
             pooled.append(half_means(maps, pad))
-        return np.hstack(pooled)
-
-    def _apply(self, name: str, inputs: NDArray[np.float32], relu: bool = False) -> NDArray[np.float32]:
-        from pixhound.kernels.network import convolve
-
-        return convolve(inputs[:, None, None], *self._dense[name], 1, 0, int(relu))[:, 0, 0]
+        return np.concatenate(pooled, axis=1)
 
     def vectors(self, thumbnails: NDArray[np.uint8]) -> NDArray[np.int8]:
         from pixhound.kernels.colour import region_shares
+        from pixhound.kernels.network import LARGEST, convolve
 
-        pooled = np.vstack(
-            [self._pooled(thumbnails[at : at + _TOGETHER]) for at in range(0, len(thumbnails), _TOGETHER)]
-        )
-        colours = np.sqrt(region_shares(thumbnails, self._table, self._colours, 2))
-        features = np.hstack([pooled, colours.reshape(len(colours), -1)])
-        meaning, look = self._apply("output", self._apply("hidden", features, relu=True)), self._apply("look", features)
-        parts = [
-            part * (LENGTH * share**0.5 / np.sqrt((part * part).sum(axis=1, keepdims=True) + 1e-12))
-            for part, share in ((meaning, 1 - self._look_share), (look, self._look_share))
-        ]
-        return np.asarray(np.hstack(parts).round().clip(-127, 127), np.int8)
+        def dense(name: str, inputs: NDArray[np.int16]) -> NDArray[np.int16]:
+            return convolve(inputs, *self._layers[name], 1, 0)
+
+        arrays, count = self._arrays, len(thumbnails)
+        pooled = np.concatenate([self._pooled(thumbnails[at : at + _TOGETHER]) for at in range(0, count, _TOGETHER)])
+        colours = np.sqrt(region_shares(thumbnails, arrays["colour_table"], int(arrays["colour_bins"]), 2))
+        features = (np.concatenate([pooled, colours.reshape(count, -1)], axis=1) - arrays["mean"]) * arrays["scale"]
+        standard = features.clip(-LARGEST, LARGEST).astype(np.int16)[:, None, None]
+        parts = []
+        for part, share in zip((dense("meaning", dense("hidden", standard)), dense("look", standard)), arrays["shares"], strict=True):
+            values = part[:, 0, 0].astype(np.float64)
+            parts.append(values * (LENGTH * np.sqrt(share / ((values * values).sum(axis=1, keepdims=True) + 1))))
+        return np.asarray(np.concatenate(parts, axis=1).round().clip(-127, 127), np.int8)
 
 
-def _layer(weights: NDArray[Any], bias: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Weights in the kernel's order, starting on a cache line so that no vector load straddles two."""
-    from pixhound.kernels.network import LANES
-
-    weights = weights if weights.ndim == 4 else weights[:, None, None]
-    ordered = np.moveaxis(weights.reshape(-1, LANES, *weights.shape[1:]), 1, -1)
-    spare = np.empty(ordered.size + 16, np.float32)
-    aligned = spare[-spare.ctypes.data % 64 // 4 :][: ordered.size].reshape(ordered.shape)
-    aligned[:] = ordered
-    return aligned, bias.astype(np.float32)
+def _aligned(weights: NDArray[np.int16]) -> NDArray[np.int16]:
+    """A copy that starts on a cache line, so that no vector load straddles two."""
+    spare = np.empty(weights.size + 32, np.int16)
+    aligned = spare[-spare.ctypes.data % 64 // 2 :][: weights.size].reshape(weights.shape)
+    aligned[:] = weights
+    return aligned
 
 
 @cache

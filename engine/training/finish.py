@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pixhound.descriptors.scene import DIMENSIONS
+from pixhound.kernels.network import pack_layer
 from pixhound.training.student import COLOUR_BINS, LAYERS, OUTPUTS, Student
 
 # Both were chosen on the validation photos: the first for precision, the second so that copies find their originals.
 _WHITENING = 0.2
 _LOOK_SHARE = 0.2
+_ONE = 512  # in fixed point
+_TYPICAL = 1.0
 
 
 def _whitened_axes(values: NDArray[Any], count: int) -> NDArray[Any]:
@@ -23,24 +26,51 @@ def _whitened_axes(values: NDArray[Any], count: int) -> NDArray[Any]:
     )
 
 
+def _array(tensor: Any) -> NDArray[np.float64]:
+    return np.asarray(tensor.detach().numpy(), np.float64)
+
+
+def _look(standard: NDArray[Any], deviations: NDArray[Any]) -> NDArray[Any]:
+    """The main variation of the colour shares and, at half their weight each, of the early and the late layers."""
+    early, late = 2 * (LAYERS[0][2] + LAYERS[1][2]), standard.shape[1] - 5 * COLOUR_BINS
+    scale = deviations / np.linalg.norm(deviations[late:])
+    scale[:early], scale[early:late] = (0.5 / early) ** 0.5, (0.5 / (late - early)) ** 0.5
+    return np.asarray(scale[:, None] * _whitened_axes(standard * scale, DIMENSIONS - OUTPUTS))
+
+
 @torch.no_grad()
 def scene_arrays(student: Student, photos: list[Image.Image]) -> dict[str, NDArray[Any]]:
-    batches = [student.features(np.stack(photos[at : at + 64])) for at in range(0, len(photos), 64)]
-    features, meanings = torch.cat(batches).numpy(), torch.cat([student.head(batch) for batch in batches]).numpy()
-    arrays = student.export()
-    axes = _whitened_axes(meanings, OUTPUTS)
-    axes /= np.abs(axes).max()
-    arrays["output"], arrays["output_bias"] = axes.T @ arrays["output"], axes.T @ arrays["output_bias"]
+    """The network in fixed point, with its normalisations folded into its weights."""
+    features = torch.cat([student.features(np.stack(photos[at : at + 64])) for at in range(0, len(photos), 64)])
+    standard, deviations = _array(student.standardise(features)), np.sqrt(_array(student.standardise.running_var) + student.standardise.eps)
+    hidden = (standard @ _array(student.hidden.weight).T + _array(student.hidden.bias)).clip(0)
+    output, output_bias = _array(student.output.weight).T, _array(student.output.bias)
+    whitening, look = _whitened_axes(_array(student.head(features)), OUTPUTS), _look(standard, deviations)
+    # Only the directions of these two count, so they are scaled to fit the fixed point.
+    whitening *= _TYPICAL / ((hidden @ output + output_bias) @ whitening).std()
+    look *= _TYPICAL / (standard @ look).std()
 
-    # The look is the main variation of the colour shares and, at half their weight each, of early and late layers.
-    early, late = 2 * (LAYERS[0][2] + LAYERS[1][2]), features.shape[1] - 5 * COLOUR_BINS
-    scale = 1 / (features.std(axis=0) + 1e-3)
-    scale[:early] *= (0.5 / early) ** 0.5
-    scale[early:late] *= (0.5 / (late - early)) ** 0.5
-    scale[late:] = features[:, late:].var(axis=0).sum() ** -0.5
-    look = (scale[:, None] * _whitened_axes(features * scale, DIMENSIONS - OUTPUTS)).T
-    arrays |= {"look": look, "look_bias": -look @ features.mean(axis=0), "look_share": np.array(_LOOK_SHARE)}
+    layers = {}
+    for number, layer in enumerate(student.layers):
+        scale = _array(layer.norm.weight) / np.sqrt(_array(layer.norm.running_var) + layer.norm.eps)
+        weights, bias = _array(layer.weight) * scale[:, None], _array(layer.norm.bias) - scale * _array(layer.norm.running_mean)
+        if number == 0:  # from raw pixel values
+            weights, bias = weights * _ONE / 64, bias - 2 * weights.sum(axis=1)
+        layers[str(number)] = pack_layer(weights.reshape(layer.shape), bias * _ONE, relu=True)
+    for name, weights, bias in (
+        ("hidden", _array(student.hidden.weight), _array(student.hidden.bias)),
+        ("meaning", (output @ whitening).T, output_bias @ whitening),
+        ("look", look.T, -standard.mean(axis=0) @ look),
+    ):
+        layers[name] = pack_layer(weights[:, None, None], bias * _ONE, relu=name == "hidden")
+    units = np.where(np.arange(len(deviations)) < len(deviations) - 5 * COLOUR_BINS, _ONE, 1)
     return {
-        name: array.astype(np.float16 if name == "hidden" else np.float32) if array.dtype.kind == "f" else array
-        for name, array in arrays.items()
+        **{f"{name}.{part}": array for name, packed in layers.items() for part, array in zip(("weights", "finish"), packed, strict=True)},
+        "strides": np.array([layer.stride for layer in student.layers]),
+        "pads": np.array([*(layer.pad for layer in student.layers[1:]), 0]),
+        "colour_table": student.table,
+        "colour_bins": np.array(COLOUR_BINS),
+        "mean": (_array(student.standardise.running_mean) * units).astype(np.float32),
+        "scale": (_ONE / (deviations * units)).astype(np.float32),
+        "shares": np.array([1 - _LOOK_SHARE, _LOOK_SHARE]),
     }

@@ -1,6 +1,4 @@
-"""The scene network in torch, and its export as the plain arrays that the kernels run."""
-
-from typing import Any
+"""The scene network in torch."""
 
 import numpy as np
 import torch
@@ -69,28 +67,3 @@ class Student(nn.Module):
     def head(self, features: torch.Tensor) -> torch.Tensor:
         hidden = self.hidden(functional.dropout(self.standardise(features), _DROPOUT, self.training))
         return functional.normalize(self.output(functional.dropout(hidden.relu(), _DROPOUT, self.training)).float())
-
-    def export(self) -> dict[str, NDArray[Any]]:
-        """Weights with every normalisation folded in, for raw pixel values."""
-        arrays: dict[str, NDArray[Any]] = {"colour_table": self.table, "colour_bins": np.array(COLOUR_BINS)}
-        arrays["strides"] = np.array([layer.stride for layer in self.layers])
-        for number, layer in enumerate(self.layers):
-            scale, shift = _as_affine(layer.norm)
-            weight, bias = _array(layer.weight) * scale[:, None], shift
-            if number == 0:
-                weight, bias = weight / 64, bias - 2 * weight.sum(axis=1)
-            arrays[f"weight{number}"], arrays[f"bias{number}"] = weight.reshape(layer.shape), bias
-        scale, shift = _as_affine(self.standardise)
-        hidden = _array(self.hidden.weight)
-        arrays["hidden"], arrays["hidden_bias"] = hidden * scale, _array(self.hidden.bias) + hidden @ shift
-        arrays["output"], arrays["output_bias"] = _array(self.output.weight), _array(self.output.bias)
-        return arrays
-
-
-def _array(tensor: Any) -> NDArray[np.float32]:
-    return np.asarray(tensor.detach().numpy(), np.float32)
-
-
-def _as_affine(norm: Any) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    scale = (_array(norm.weight) if norm.affine else 1) / np.sqrt(_array(norm.running_var) + norm.eps)
-    return scale, (_array(norm.bias) if norm.affine else 0) - scale * _array(norm.running_mean)

@@ -13,9 +13,10 @@ from pixhound.vectors.index import squared_distances
 
 CANDIDATES = [line.split(",") for line in (Path(__file__).parent / "words.txt").read_text("utf-8").splitlines()]
 
-# The teacher sees a word in a photo when it is among the photo's best few words and fits it well enough.
-_BEST_WORDS = 8
-_LEAST_COSINE = 0.045
+# The teacher sees a word in a photo if the word is among the photo's best few. Broad words such as "sky" rarely are,
+# so it also sees a word in the photos that fit it best of all, if it ranks fairly high there.
+_BEST_WORDS, _FAIR_WORDS, _BEST_PHOTOS = 8, 30, 0.015
+_LEAST_COSINE = 0.03
 # What a word must reach on validation photos, against the teacher's labels.
 LEAST_EXAMPLES, LEAST_AUC, LEAST_PRECISION = 8, 0.88, 0.4
 _TOP = 10
@@ -37,7 +38,9 @@ class Fitted(NamedTuple):
 
 def teacher_labels(photos: NDArray[np.float32], words: NDArray[np.float32]) -> NDArray[np.bool_]:
     cosines = photos @ words.T
-    return np.asarray((cosines >= np.sort(cosines, axis=1)[:, -_BEST_WORDS, None]) & (cosines >= _LEAST_COSINE))
+    ranks = (-cosines).argsort(axis=1).argsort(axis=1)
+    among_its_best = (cosines >= np.quantile(cosines, 1 - _BEST_PHOTOS, axis=0)) & (ranks < _FAIR_WORDS)
+    return np.asarray((((ranks < _BEST_WORDS) & (cosines >= 1.5 * _LEAST_COSINE)) | among_its_best) & (cosines >= _LEAST_COSINE))
 
 
 def fit_words(
