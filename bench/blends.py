@@ -18,7 +18,7 @@ from pixhound.vectors.index import squared_distances
 
 PER_FOLDER = 250
 TAGS = [f"tag{number}" for number in range(200)]
-_CHUNK = 20_000
+_CHUNK = 8192  # as many as an indexing run commits at most
 _TWENTY_YEARS = (1_100_000_000, 1_730_000_000)
 _SHAPES = ((4000, 3000), (3000, 4000), (6000, 4000), (1920, 1080), (1080, 1080))
 
@@ -34,7 +34,7 @@ def real_features(photos: Collection) -> NDArray[Any]:
 
 
 def _whole(parts: NDArray[Any], total: int) -> NDArray[Any]:
-    return np.diff(np.rint(parts.cumsum(axis=-1) / parts.sum(axis=-1, keepdims=True) * total), prepend=0)
+    return np.asarray(np.diff(np.rint(parts.cumsum(axis=-1) / parts.sum(axis=-1, keepdims=True) * total), prepend=0))
 
 
 def _blend(real: NDArray[Any], alike: NDArray[Any], count: int, random: np.random.Generator) -> NDArray[Any]:

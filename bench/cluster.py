@@ -112,7 +112,8 @@ def run(scratch: Path, camera: Path | None, count: int) -> Results:
     rows: list[Row] = [{"what": name, "photos/s": value, "x local": value / local} for name, value in rates.items()]
     title = f"{count:,} camera photos, as a whole command"
     notes = [
-        f"The writer was given {_WRITTEN:,} finished results. It could keep up with {rates['the writer alone'] / local * cores:.0f} such workers."
+        f"The writer was given {_WRITTEN:,} finished results.",
+        f"It could keep up with {rates['the writer alone'] / local * cores:.0f} such workers.",
     ]
     return Results(
         {title: rows}, [bars(title, rows, "what", ["photos/s"], "photos per second", logarithmic=True)], notes

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -111,8 +111,11 @@ def run(scratch: Path, images: Path | None, count: int, seconds: int) -> Results
     photos = Collection(scratch / "index")
     photos.index(scratch / "photos")
     ask = samples.Queries(photos)
-    kinds = {"keywords": lambda: {"text": ask.keywords()}, "colours": lambda: {"text": ask.colours()}}
-    kinds["indexed example"] = lambda: {"like": str(photos.photo(ask.example()).id)}
+    kinds: dict[str, Callable[[], dict[str, str]]] = {
+        "keywords": lambda: {"text": ask.keywords()},
+        "colours": lambda: {"text": ask.colours()},
+        "indexed example": lambda: {"like": str(photos.photo(ask.example()).id)},
+    }
     urls = {name: [f"/api/search?{urlencode(make())}" for _ in range(_REQUESTS)] for name, make in kinds.items()}
     with serving(photos.path) as (port, process):
         latencies = _latencies(port, {"empty endpoint": ["/api/ping"] * _REQUESTS, **urls})

@@ -30,7 +30,8 @@ print(time.perf_counter() - start)
 numpy.save(sys.argv[2], torch.cat(vectors).numpy())
 """
 _STOCK_QUERY = f"""{_LOAD}
-tokens = transformers.AutoTokenizer.from_pretrained(sys.argv[1])(sys.argv[3:], padding="max_length", return_tensors="pt")
+tokenizer = transformers.AutoTokenizer.from_pretrained(sys.argv[1])
+tokens = tokenizer(sys.argv[3:], padding="max_length", return_tensors="pt")
 vector = model.get_text_features(tokens["input_ids"]).pooler_output[0].numpy()
 print(numpy.argsort(-numpy.load(sys.argv[2]) @ vector)[:20])
 """
@@ -64,7 +65,5 @@ def run(scratch: Path, images: Path | None, count: int) -> Results:
         },
     ]
     title = f"{DEFAULT_MODEL} on {count:,} photos"
-    notes = [
-        "pixhound is timed as a whole command, both passes included; transformers without its start-up, in batches of 16."
-    ]
+    notes = ["pixhound is timed as a whole command, with both passes; transformers without start-up, in batches of 16."]
     return Results({title: rows}, [bars(title, rows, "what", ["photos/s"], "photos per second")], notes)

@@ -40,7 +40,7 @@ def first_paper(results: Results, labelled: Labelled, paper: Collection, asked: 
         "same label": list(labelled.classes.values()),
     }
     for measure, targets in wanted.items():
-        scores = []
+        scores: list[list[float]] = []
         for number, target in enumerate(target for target in targets if target.sum() >= min(20, len(target) // 10)):
             paper.keywords.add(colours[np.bincount(dominant[target]).argmax()], word := f"{measure} {number}")
             scores.append([])

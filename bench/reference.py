@@ -50,8 +50,8 @@ def window_features(pixels: NDArray[np.uint8], corners: Any) -> NDArray[np.float
     for y, x in corners:
         for window in planes[:, y : y + 10, x : x + 10]:
             levels = np.minimum(np.floor(32 * window + 1e-9), 31).astype(np.uint8)
-            matrix = graycomatrix(levels, [1], [0, np.pi / 2], 32, symmetric=True, normed=True)  # type: ignore[no-untyped-call]
-            features += [window.mean(), window.std(), graycoprops(matrix, "homogeneity").mean()]  # type: ignore[no-untyped-call]
+            matrix = graycomatrix(levels, [1], [0, np.pi / 2], 32, symmetric=True, normed=True)
+            features += [window.mean(), window.std(), graycoprops(matrix, "homogeneity").mean()]
     return np.reshape(features, (-1, 9))
 
 

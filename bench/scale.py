@@ -96,7 +96,10 @@ def _modes(photos: Collection, size: int) -> dict[str, Callable[[], Query]]:
 def _recall(photos: Collection, query: Query) -> float:
     """A hit that ties with the true twentieth counts as found."""
     truth = photos.search(**query, exact=True)
-    return float(np.mean([hit.score >= truth[-1].score for hit in photos.search(**query)])) if truth else 1.0
+    ids = {hit.id for hit in truth}
+    return (
+        sum(hit.id in ids or hit.score == truth[-1].score for hit in photos.search(**query)) / len(ids) if ids else 1.0
+    )
 
 
 def _warm(photos: Collection, modes: dict[str, list[Query]], tags: dict[int, str], scratch: Path) -> list[Row]:

@@ -90,7 +90,7 @@ class Collection:
         scheduler: Any = None,
         progress: bool = False,
     ) -> Report:
-        """Add or refresh folders and files; with none, refresh all known ones. `scheduler` is a Dask address or Client."""
+        """Add or refresh folders and files; with none, all known ones. `scheduler` is a Dask address or Client."""
         from pixhound.indexing import commands
 
         named = list(dict.fromkeys(map(canonical, _flat(paths))))
@@ -199,7 +199,7 @@ class Collection:
     def duplicates(
         self, *, of: ImageLike = None, threshold: float = DUPLICATE_THRESHOLD, **filters: Unpack[FilterOptions]
     ) -> list[list[Duplicate]]:
-        """Groups of copies, best first; with `of`, one group of that image's copies. `threshold=1` is identical files."""
+        """Groups of copies, best first; with `of`, one group of its copies. `threshold=1` is identical files."""
         from pixhound.duplicates.groups import all_groups, copies_of
         from pixhound.search.selection import select
 

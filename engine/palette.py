@@ -1,6 +1,6 @@
 """Representative colours. A pixel takes the shade of its nearest representative, and each shade has a name."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ class Palette:
         self.shades = shades
         self.perceptual = perceptual
         self.bits = bits
+        self.named = cache(self._named)
         self.names = list(dict.fromkeys(shade.name for shade in shades))
         self._owners = np.repeat(np.arange(len(shades)), [len(shade.representatives.split()) for shade in shades])
         codes = bytes.fromhex(" ".join(shade.representatives for shade in shades))
@@ -52,7 +53,7 @@ class Palette:
         """A 0/1 matrix (shades, names) that adds shades up to names."""
         return np.array([[shade.name == name for name in self.names] for shade in self.shades], np.float32)
 
-    def named(self, name: str | None, tone: str = "") -> dict[int, float]:
+    def _named(self, name: str | None, tone: str = "") -> dict[int, float]:
         """The shades that a colour name and a tone stand for. With no name, every shade of that tone."""
         family = [number for number, shade in enumerate(self.shades) if name in (None, shade.name)]
         return dict.fromkeys([number for number in family if tone and self.shades[number].tone == tone] or family, 1.0)

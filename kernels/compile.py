@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,6 +15,7 @@ def array(dtype: str, dimensions: int) -> Any:
 
 
 INT = numba.types.int64
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
 
 
 def kernel(*arguments: Any, fastmath: bool = False) -> Callable[[Function], Function]:

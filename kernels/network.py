@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 from numpy.typing import NDArray
 
-from pixhound.kernels.compile import INT, array, kernel
+from pixhound.kernels.compile import INT, array, intrinsic, kernel
 
 LANES = 32
 LARGEST = 16383  # no input or output of a layer is larger in size
@@ -23,7 +23,7 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _PAIRS = ir.VectorType(ir.IntType(16), 2 * LANES)
 
 
-class _LanesType(types.Type):
+class _LanesType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(name="PixhoundLanes")
 
@@ -93,7 +93,9 @@ def pack_layer(weights: NDArray[Any], bias: NDArray[Any], relu: bool) -> tuple[N
     scale = np.maximum(sizes.sum(axis=1) / (2**31 / LARGEST - sizes.shape[1]), sizes.max(axis=1) / 32000)
     whole = np.rint(weights.reshape(outputs, -1) / scale[:, None]).reshape(outputs // LANES, LANES, window, -1, 2)
     finish = np.stack([scale, bias + 0.5 * relu, np.full(outputs, 0 if relu else -LARGEST)]).reshape(3, -1, LANES)
-    return np.ascontiguousarray(np.moveaxis(whole, 1, 3), np.int16), np.ascontiguousarray(finish.swapaxes(0, 1), np.float32)
+    return np.ascontiguousarray(np.moveaxis(whole, 1, 3), np.int16), np.ascontiguousarray(
+        finish.swapaxes(0, 1), np.float32
+    )
 
 
 @kernel(array("int16", 4), array("int16", 5), array("float32", 3), INT, INT)

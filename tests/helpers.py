@@ -60,3 +60,11 @@ def contents(photos, scratch):
     """All that an index knows of its photos, for comparing two."""
     photos.export(file := scratch / "contents.npz")
     return {name: array.tolist() for name, array in np.load(file).items()}
+
+
+def expanded(vectors, row):
+    """A scene example's point, as docs/search.md gives it."""
+    cosines = vectors @ vectors[row] / 160**2
+    near = [at for at in np.argsort(-cosines) if at != row][:10]
+    moved = vectors[row] + 0.2 * cosines[near].clip(0) @ vectors[near]
+    return np.rint(moved * 160 / np.linalg.norm(moved)) if cosines[near[0]] <= 0.98 else vectors[row]

@@ -46,7 +46,11 @@ def test_the_index_equals_a_local_one_even_if_a_worker_dies(scenes, prepared, tm
     assert contents(photos, tmp_path) == contents(local, tmp_path)
 
 
-BLIND = "import os; real = os.open; os.open = lambda p, *a, **k: real(b'/absent' if os.fsencode(p).endswith(b'.jpg') else p, *a, **k)"
+BLIND = """
+import os
+real = os.open
+os.open = lambda p, *a, **k: real(b'/absent' if os.fsencode(p).endswith(b'.jpg') else p, *a, **k)
+"""
 
 
 @pytest.mark.parametrize(

@@ -216,7 +216,8 @@ def test_files_that_kill_the_decoder_are_found_by_the_next_run(library, tmp_path
     (tmp_path / "site/sitecustomize.py").write_text(
         "import os, PIL.Image\n"
         "resize = PIL.Image.Image.resize\n"
-        "PIL.Image.Image.resize = lambda self, *a, **k: os.kill(os.getpid(), 9) if self.width == 77 else resize(self, *a, **k)\n"
+        "PIL.Image.Image.resize = lambda self, *a, **k: "
+        "os.kill(os.getpid(), 9) if self.width == 77 else resize(self, *a, **k)\n"
     )
     killers = [noise(library / f"coast/killer{n}.png", n, (77, 50)) for n in range(3)]
     arguments, environment = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import contents, flat
+from helpers import contents, expanded, flat
 
 from pixhound import Collection
 from pixhound.bench import blends
@@ -34,7 +34,12 @@ QUERIES = [
 @pytest.mark.parametrize("query", QUERIES)
 def test_approximate_search_finds_nearly_all_and_pages_never_repeat(large, query):
     truth = large.search(**query, exact=True)
-    assert np.mean([hit.score >= truth[-1].score for hit in large.search(**query)]) >= 0.9
+    assert (
+        np.mean(
+            [hit.id in [each.id for each in truth] or hit.score == truth[-1].score for hit in large.search(**query)]
+        )
+        >= 0.9
+    )
     pages = [
         hit
         for offset in range(0, 2 * rank.APPROXIMATE_DEPTH, 200)
@@ -50,8 +55,8 @@ def test_approximate_search_finds_nearly_all_and_pages_never_repeat(large, query
 def test_a_narrow_filter_returns_the_true_top(large, tmp_path, filters):
     vectors = np.array(contents(large, tmp_path)["scene"], float)
     allowed = np.array([hit.id for hit in large.search(**filters, limit=0)])
-    order = np.argsort(((vectors[allowed - 1] - vectors[6]) ** 2).sum(axis=1), kind="stable")
-    assert [hit.id for hit in large.search(like=7, **filters)] == allowed[order][:20].tolist()
+    order = np.argsort(((vectors[allowed - 1] - expanded(vectors, 6)) ** 2).sum(axis=1), kind="stable")
+    assert [hit.id for hit in large.search(like=7, **filters)] == allowed[order][allowed[order] != 7][:20].tolist()
 
 
 def test_a_tag_query_is_the_start_of_the_full_ranking(large):

@@ -86,12 +86,8 @@ def test_with_a_neural_model_a_clause_with_strange_words_is_free_text():
     )
 
 
-PIECES = [
-    *KNOWN.values(),
-    *'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light'.split(" "),
-    "\0",
-    "\udc80",
-]
+SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light'
+PIECES = [*KNOWN.values(), *SYNTAX.split(), "\0", "\udc80"]
 
 
 @settings(max_examples=600)

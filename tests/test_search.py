@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import contents, everything, flat, kinds, links, names, saved, scene
+from helpers import contents, everything, expanded, flat, kinds, links, names, saved, scene
 from matplotlib.colors import XKCD_COLORS
 from PIL import Image, ImageDraw
 
@@ -29,8 +29,9 @@ QUERIES = [
 def test_by_example_agrees_with_brute_force(photos, tmp_path, by):
     exported = contents(photos, tmp_path)
     vectors, ids = np.array(exported[by], float), np.array(exported["ids"])
-    order = np.argsort(((vectors - vectors[7]) ** 2).sum(axis=1), kind="stable")
-    assert [hit.id for hit in photos.search(like=ids[7], by=by, limit=12)] == ids[order[1:13]].tolist()
+    point = expanded(vectors, 7) if by == "scene" else vectors[7]
+    order = np.argsort(((vectors - point) ** 2).sum(axis=1), kind="stable")
+    assert [hit.id for hit in photos.search(like=ids[7], by=by, limit=12)] == ids[order[order != 7][:12]].tolist()
 
 
 @pytest.mark.parametrize("query", QUERIES)

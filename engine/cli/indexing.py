@@ -117,9 +117,7 @@ def train(
     if format == "json":
         print_json(report)
     elif not quiet:
-        say(
-            f"Trained the texture classes and described {counted(report.photos, 'photo')} again in {report.seconds:.1f} s."
-        )
+        say(f"Trained, and described {counted(report.photos, 'photo')} again in {report.seconds:.1f} s.")
 
 
 def remove(

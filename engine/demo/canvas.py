@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 
-Field = NDArray[np.float32]
+Field = NDArray[np.floating]
 
 
 class Canvas:

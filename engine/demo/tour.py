@@ -37,8 +37,7 @@ def run_tour(folder: Path, tell: Callable[[str], None]) -> Tour:
     ]
     for query in queries:
         command = " ".join(f'"{value}"' if name == "text" else f"--{name} {value}" for name, value in query.items())
-        searches[f"pixhound search {command}"] = photos.search(
-            **{k: scenes.get(v, v) for k, v in query.items()}, limit=6
-        )
+        parameters: dict[str, Any] = {name: scenes.get(value, value) for name, value in query.items()}
+        searches[f"pixhound search {command}"] = photos.search(**parameters, limit=6)
     save(contact_sheet(searches, columns=6), sheet := folder / "contact-sheet.png")
     return Tour(photos, searches, sheet)

@@ -29,7 +29,7 @@ class Space(NamedTuple):
         if size(moved) < 1e-9:
             return like
         moved = moved * (size(like) / size(moved))
-        return moved.round().clip(-127, 127) if self.dtype == np.int8 else moved
+        return np.asarray(moved.round().clip(-127, 127) if self.dtype == np.int8 else moved)
 
 
 class Descriptor(Protocol):

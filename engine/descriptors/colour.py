@@ -45,7 +45,7 @@ class ColourShares:
             return features.reshape(len(features), self.space.dimensions)
         shades = sum(features[:, region] * np.float32(area / 255) for region, area in enumerate(AREAS))
         names = self.by_name(features)
-        parts = [
+        parts: list[Any] = [
             0.7 * shades,
             0.1 * names[:, 0],
             0.05 * (names[:, 1] + names[:, 2]),

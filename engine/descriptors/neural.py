@@ -29,4 +29,4 @@ class NeuralModel(NamedTuple):
     def embed_source(self, source: Any) -> NDArray[np.float16]:
         from pixhound.images.decode import load
 
-        return self.encoder.embed_images([load(source, self.encoder.sizing).image])[0]
+        return np.asarray(self.encoder.embed_images([load(source, self.encoder.sizing).image])[0])

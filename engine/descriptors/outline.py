@@ -67,4 +67,4 @@ class Outline:
 
     def vectors(self, features: NDArray[Any]) -> NDArray[Any]:
         vectors, shortfall = turned_vectors(features)
-        return vectors[np.arange(len(features)), shortfall.argmin(axis=1)]
+        return np.asarray(vectors[np.arange(len(features)), shortfall.argmin(axis=1)])

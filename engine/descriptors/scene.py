@@ -48,7 +48,9 @@ class Network:
         features = (np.concatenate([pooled, colours.reshape(count, -1)], axis=1) - arrays["mean"]) * arrays["scale"]
         standard = features.clip(-LARGEST, LARGEST).astype(np.int16)[:, None, None]
         parts = []
-        for part, share in zip((dense("meaning", dense("hidden", standard)), dense("look", standard)), arrays["shares"], strict=True):
+        for part, share in zip(
+            (dense("meaning", dense("hidden", standard)), dense("look", standard)), arrays["shares"], strict=True
+        ):
             values = part[:, 0, 0].astype(np.float64)
             parts.append(values * (LENGTH * np.sqrt(share / ((values * values).sum(axis=1, keepdims=True) + 1))))
         return np.asarray(np.concatenate(parts, axis=1).round().clip(-127, 127), np.int8)

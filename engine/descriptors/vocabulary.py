@@ -20,8 +20,8 @@ class Vocabulary(NamedTuple):
     scene_model: str  # the fingerprint of the weights that it was fitted to
 
     def probability(self, word: int | slice, distances: NDArray[Any]) -> NDArray[np.float32]:
-        logits = self.intercepts[word] - self.slopes[word] * distances
-        return np.asarray(1 / (1 + np.exp(-logits.clip(-60, 60))), np.float32)
+        against = np.minimum(self.slopes[word] * distances - self.intercepts[word], 60)
+        return np.asarray(1 / (1 + np.exp(against)), np.float32)
 
 
 @cache

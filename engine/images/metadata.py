@@ -35,7 +35,7 @@ def orientation_and_date(image: Image.Image) -> tuple[int, int | None]:
 
 
 def xmp_keywords(packet: bytes | str) -> list[str]:
-    """The keywords of an XMP packet or sidecar; a hierarchy gives its last level. Raises ValueError if it is not XML."""
+    """The keywords of an XMP packet; a hierarchy gives its last level. Raises ValueError if it is not XML."""
     from xml.etree import ElementTree
 
     try:

@@ -109,7 +109,8 @@ def html(hits: Sequence[Any]) -> str:
     shown = hits[:_MOST_IN_NOTEBOOK]
     figures = "".join(
         f'<figure style="margin:0"><img src="data:image/jpeg;base64,{base64.b64encode(jpeg(image)).decode()}" '
-        f'alt="" style="height:120px"><figcaption>{escape(printable(hit.path.name))} {hit.score:.3f}</figcaption></figure>'
+        'alt="" style="height:120px">'
+        f"<figcaption>{escape(printable(hit.path.name))} {hit.score:.3f}</figcaption></figure>"
         for hit, image in zip(shown, thumbnails(shown, 200), strict=True)
     )
     more = f"<p>and {len(hits) - len(shown)} more</p>" if len(hits) > len(shown) else ""

@@ -24,7 +24,7 @@ _WAIT_FOR_WORKERS = 60  # seconds
 
 def connect(address: str) -> Any:
     try:
-        return distributed.Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        return distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise PixhoundError(f"cannot reach a Dask scheduler at {printable(address)}: {error}") from None
 

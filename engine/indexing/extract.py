@@ -96,7 +96,7 @@ def _with_sidecars(item: Extracted, job: Job) -> Extracted:
             keywords += xmp_keywords(packet) if packet.strip() else []
         except (OSError, ValueError) as error:
             failure = Failure(path, 0, getattr(error, "strerror", None) or str(error), "passing")
-            # Under a stamp that matches nothing, the photo is looked at again on every run, until its sidecar can be read.
+            # Under a stamp that matches nothing, the photo is looked at on every run until its sidecar reads.
             return item._replace(file=item.file._replace(stamp=int.from_bytes(os.urandom(8))), sidecar_failure=failure)
     return item._replace(sidecar_keywords=tuple(keywords))
 

@@ -21,7 +21,7 @@ def _family(path: bytes) -> tuple[bytes, bytes]:
 
 
 def _try(jobs: list[Job], working_side: int) -> list[Failure]:
-    failures = []
+    failures: list[Failure] = []
     waiting = jobs[::-1]
     while waiting:
         command = [sys.executable, "-P", "-m", __name__, str(working_side)]

@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pixhound.descriptors.features import Descriptors
 from pixhound.descriptors.texture import Codebook
@@ -50,7 +51,7 @@ def _fit(run: "Run", descriptors: Descriptors, jobs: list[Job]) -> Codebook | No
     settings = descriptors.settings
     ordered = sorted({job.path: job for job in jobs}.values())
     order = np.random.default_rng(settings.seed).permutation(len(ordered)).tolist()
-    samples = []
+    samples: list[NDArray[np.float32]] = []
     while order and (missing := settings.sample_photos - len(samples)):
         chosen, order = [ordered[at] for at in order[:missing]], order[missing:]
         for results in run.results("sampling", Sample(descriptors), chosen):

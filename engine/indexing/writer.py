@@ -71,7 +71,7 @@ class Writer:
         with self._store.read() as tables:
             tagged = [id for id in sorted(self._retired) if has_user_work(tables, id)]
         if tagged:
-            self._store.write(lambda tables: [_bequeath(tables, record) for record in list(tables.records(tagged))])
+            self._store.write(lambda tables: _bequeath(tables, tagged))
 
     def _place(self, tables: Tables, item: Extracted | Failure, last: bool) -> _Outcome:
         path = item.path if isinstance(item, Failure) else item.file.path
@@ -125,8 +125,9 @@ def _still_holds(record: Record) -> bool:
         return True
 
 
-def _bequeath(tables: Tables, record: Record) -> None:
+def _bequeath(tables: Tables, ids: list[int]) -> None:
     """A photo that was copied, indexed and only then deleted has moved too: its tags go to the later copy."""
-    heirs = [id for id in tables.copies(record.content.digest, False) if id > record.id]
-    if heirs and record.retired:
-        pass_on(tables, record.id, max(heirs))
+    for record in list(tables.records(ids)):
+        heirs = [id for id in tables.copies(record.content.digest, False) if id > record.id]
+        if heirs and record.retired:
+            pass_on(tables, record.id, max(heirs))

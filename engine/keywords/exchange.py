@@ -50,7 +50,9 @@ def import_rows(tables: Tables, rows: list[tuple[str, Row]], folder: bytes, skip
     finder = _Finder(tables, folder)
     colours: dict[bool, list[tuple[str, str]]] = {True: [], False: []}
     links: dict[tuple[str, int], Link] = {}
-    faults, skipped, deleted = [], [], []
+    faults: list[str] = []
+    skipped: list[str] = []
+    deleted = []
     for where, row in rows:
         try:
             if "keyword" not in row and row.keys() == {"path"}:
@@ -115,6 +117,10 @@ def _link(row: Row, weight: float, present: Link | None) -> Link:
     return Link(weight if "weight" in row or present is None else max(present.weight, 1), Source[source])
 
 
+def _shared_ending(first: bytes, second: bytes) -> list[bool]:
+    return [a == b for a, b in zip(reversed(first.split(b"/")), reversed(second.split(b"/")), strict=False)]
+
+
 class _Finder:
     """A row's photo: by its path, tried from the file's folder and from each root; else by its content."""
 
@@ -143,11 +149,10 @@ class _Finder:
             return here.id if here else None
         if not missing:
             copies = tables.copies(digest, False, like=path) or tables.copies(digest, False)
-            shared = {
-                record.id: len(os.path.commonprefix([record.file.path[::-1], path[::-1]]))
-                for record in tables.records(copies)
-            }
-            return max(shared, key=shared.__getitem__) if shared else here.id if here else None
+            if not copies:
+                return here.id if here else None
+            # Of identical files, the one whose path ends most like the row's.
+            return max(tables.records(copies), key=lambda record: _shared_ending(record.file.path, path)).id
         if retired := tables.copies(digest, True, like=path):
             return retired[0]
         # The links of a photo that had gone wait here, as they did there, for its file to return.

@@ -45,7 +45,9 @@ def feedback(tables: Tables, text: str, good: list[Record], bad: list[Record]) -
         tables.add_keyword(keyword)
         for is_good, records in ((True, good), (False, bad)):
             for record in {record.id: record for record in records}.values():
-                stored = {name: link for name in meaning.keywords if (link := tables.link(name, record.id))}
+                stored: dict[str, Link | None] = {
+                    name: link for name in meaning.keywords if (link := tables.link(name, record.id))
+                }
                 for name, link in (stored or {keyword: _link_by_colour(descriptors, meaning, record)}).items():
                     if changed := _reward(link) if is_good else _punish(link, learned):
                         tables.set_link(name, record.id, changed)
@@ -71,7 +73,7 @@ def _punish(link: Link | None, learned: bool) -> Link | None:
 
 
 def follow_file(tables: Tables, id: int, keywords: Iterable[str], remove: bool) -> bool:
-    """Bring a photo's links into line with its file's keywords, undoing nothing that the user did. True if any changed."""
+    """Match a photo's links to its file's keywords, undoing nothing that the user did. True if any changed."""
     wanted = set()
     for keyword in keywords:
         with contextlib.suppress(UsageError):

@@ -107,7 +107,7 @@ def _csv_rows(text: str) -> Iterator[tuple[str, Row]]:
 
 
 def _one_keyword_each(rows: list[tuple[str, Row]]) -> list[tuple[str, Row]]:
-    """Split a `keywords` column at , ; or |. If it has none, split at spaces the cells whose words all stand alone too."""
+    """Split a `keywords` column at , ; or |. If it has none, split cells whose words all stand alone too."""
     cells = {row["keywords"].strip().lower() for _, row in rows if "keywords" in row}
     by_spaces = not any(re.search("[,;|]", cell) for cell in cells)
     single = []

@@ -42,7 +42,7 @@ class Tower(torch.nn.Module):
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
     """The libraries print pages of remarks that a user can do nothing about."""
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -87,7 +87,7 @@ def _tokenizer(source: Path, length: int) -> Any:
     loaded = transformers.AutoTokenizer.from_pretrained(source)
     tokenizer: Any = getattr(loaded, "backend_tokenizer", None)
     if tokenizer is None:  # SigLIP: SentencePiece, on lower-case text without punctuation
-        tokenizer = SpmConverter(loaded).converted()  # type: ignore[no-untyped-call]
+        tokenizer = SpmConverter(loaded).converted()
         unpunctuated = normalizers.Replace(Regex(f"[{re.escape(string.punctuation)}]"), "")
         tokenizer.normalizer = normalizers.Sequence([normalizers.Lowercase(), unpunctuated, tokenizer.normalizer])
         end = (loaded.eos_token, loaded.eos_token_id)

@@ -42,8 +42,8 @@ NO_FILTERS = Filters()
 
 def several(value: Any) -> list[Any]:
     """None, one value or a collection of them, as a list. Text, bytes, arrays and named tuples are one value."""
-    if value is None:
-        return []
+    if value is None or type(value) in (list, tuple):
+        return list(value or ())
     single = isinstance(value, str | bytes | bytearray | memoryview | dict) or hasattr(value, "_fields")
     return list(value) if isinstance(value, Iterable) and not single and not hasattr(value, "shape") else [value]
 
@@ -61,7 +61,7 @@ def read_filters(options: FilterOptions) -> Filters:
         None if glob is None else os.path.expanduser(str(glob)),
         None if date is None else _date_range(str(date)),
         None if size is None else _size(size),
-        orientation,
+        None if orientation is None else str(orientation),
         tuple(map(words.keyword, several(options.get("tag")))),
     )
 

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.errors import UsageError
+from pixhound.query.filters import NO_FILTERS
 from pixhound.query.parse import parse
 from pixhound.query.terms import Colour, FreeText, Word
 from pixhound.results import Hit, Hits
 from pixhound.search.examples import Example, require_shipped_scene_model
+from pixhound.search.expand import expanded
 from pixhound.search.keywords import KeywordPart, LearnedKeyword, WeightedLinks
 from pixhound.search.parts import ColourPart, LargestClasses, Likeness, Part, TextLikeness
-from pixhound.search.rank import APPROXIMATE_DEPTH, SPARE, Fetched, Fusion, Ranking, effort_for, rank
+from pixhound.search.rank import APPROXIMATE_DEPTH, SPARE, Fetched, Fusion, Ranking, rank
 from pixhound.search.refine import KernelFeedback, rocchio
 from pixhound.search.request import Request
 from pixhound.search.selection import Selection, select
@@ -22,7 +24,7 @@ from pixhound.segments.catalogue import usable_cores
 from pixhound.store.layout import Tables
 
 # A hit is only as sure as its least sure keyword.
-_LEAST_SURE_FIRST = ("guess", "colour", "feedback", "tag", "")
+_SURENESS = ("guess", "colour", "feedback", "tag", "").index
 
 
 class Search:
@@ -44,6 +46,7 @@ class Search:
                 tags=(*filters.tags, *(part.term.text for part in self._keywords if part.term.tagged))
             )
         self.selections = select(snapshot, tables, filters)
+        self._everything = select(snapshot, tables, NO_FILTERS)
         self._like = None if request.like is None else Example(tables, request.like)
         self._good = [Example(tables, image) for image in request.good]
         self._bad = [Example(tables, image) for image in request.bad]
@@ -58,11 +61,9 @@ class Search:
         parts = self._text_parts
         if self._like or self._good or self._bad:
             parts = [*parts, self._example_part(self._descriptor())]
-        if any(
-            lead.descriptor == "neural" for part in parts if not isinstance(part, KeywordPart) for lead in part.leads
-        ):
-            if waiting := self._unembedded():
-                self.notes.append(f"{waiting} photos have no neural embedding yet and rank last: run `pixhound index`")
+        by_neural = any(isinstance(part, TextLikeness) for part in parts) or self.request.by == "neural"
+        if by_neural and self.snapshot.schema.neural and (waiting := self._unembedded()):
+            self.notes.append(f"{waiting} photos have no neural embedding yet and rank last: run `pixhound index`")
         self.fusion = Fusion(parts, self.snapshot.settings.learned)
         return self
 
@@ -92,6 +93,8 @@ class Search:
             point = rocchio(
                 self._stand_in(by, good) if point is None else point, good, bad, self.request.rocchio, space
             )
+        elif by == "scene" and point is not None:
+            point = expanded(point, self._left_out, self._everything, self.request.exact)
         assert point is not None
         label = "marks" if self._good or self._bad else "example"
         if by == "texture" and settings.largest_classes:
@@ -100,7 +103,7 @@ class Search:
         return Likeness(label, by, space, point, emphasis=4 if self._text_parts and settings.learned else 1)
 
     def _stand_in(self, by: str, good: list[NDArray[Any]]) -> NDArray[Any]:
-        """Rocchio moves a vector. Without an example, that is the middle of the text's best hits, or of the good marks."""
+        """What Rocchio moves when there is no example: the middle of the text's best hits, or of the good marks."""
         vectors = good
         if self._text_parts or not good:
             best = rank(Fusion(self._text_parts, self.snapshot.settings.learned), self.selections, 20, self.exact, {})
@@ -137,8 +140,10 @@ class Search:
         hits = list(map(Hit, best.ids.tolist(), segment.paths(best.rows), scores.tolist()))
         if self._keywords:
             matches = [part.matches(segment, best.rows) for part in self._keywords]
-            for hit, *kinds in zip(hits, *matches, strict=True):
-                hit.match = kinds[0] if len(kinds) == 1 else min(kinds, key=_LEAST_SURE_FIRST.index)
+            alike = all(each == matches[0] for each in matches)
+            least_sure = matches[0] if alike else [min(each, key=_SURENESS) for each in zip(*matches, strict=True)]
+            for hit, match in zip(hits, least_sure, strict=True):
+                hit.match = match
         if self.request.explain:
             parts = {part.label: part.score(segment, best.rows).clip(0, 1).tolist() for part in self.fusion.parts}
             for position, hit in enumerate(hits):
@@ -181,13 +186,11 @@ def fetch_together(searches: list[Search]) -> None:
         parts = search.fusion.parts
         if len(parts) == 1 and parts[0].by_distance and search.count <= APPROXIMATE_DEPTH:
             descriptor, _, effort = parts[0].leads[0]
-            for selection in search.selections:
-                batches[selection, descriptor, effort * effort_for(selection, search.exact), search.count].append(
-                    search
-                )
+            for selection in (each for each in search.selections if not each.is_narrow):
+                batches[selection, descriptor, effort * selection.effort(search.exact), search.count].append(search)
     for (selection, descriptor, effort, count), batch in batches.items():
         points = np.array([search.fusion.parts[0].leads[0].point for search in batch])
         index = selection.segment.vectors[descriptor]
         found = index.nearest(points, count + SPARE, selection.bitmap, effort, usable_cores())[1]
         for search, rows in zip(batch, found, strict=True):
-            search.fetched[selection.segment] = rows
+            search.fetched[selection.segment] = rows[rows >= 0]

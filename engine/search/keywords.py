@@ -11,10 +11,10 @@ from pixhound.keywords.lexicon import Meaning
 from pixhound.query.terms import Word, label
 from pixhound.records import Source
 from pixhound.regions import ANYWHERE
-from pixhound.search.parts import Lead, Part
+from pixhound.search.parts import FAR, Lead, Part
 from pixhound.search.refine import Regression
 from pixhound.search.snapshot import Snapshot
-from pixhound.segments.segment import Segment, blend
+from pixhound.segments.segment import Blend, Segment, blend
 from pixhound.store.layout import LINK_ROWS, Tables
 from pixhound.vectors.index import Rows
 
@@ -71,8 +71,12 @@ class KeywordPart(Part):
         self.required = not term.negated
         palette = snapshot.descriptors.colour.palette
         self._names = [palette.names.index(colour) for colour in meaning.colours]
-        self._blend = blend({shade: 1.0 for name in meaning.colours for shade in palette.named(name)}, term.place)
+        self._shades = {shade: 1.0 for name in meaning.colours for shade in palette.named(name)}
         self.unlinked_match = "colour"
+
+    @cached_property
+    def _blend(self) -> Blend:
+        return blend(self._shades, self.term.place)
 
     def favourites(self, segment: Segment) -> NDArray[np.intp]:
         return (
@@ -110,7 +114,7 @@ class WeightedLinks(KeywordPart):
             positions, which = links.among(rows)
             weights[positions] = links.weights[which]
         if self.term.negated:
-            return (weights == 0).astype(np.float64)
+            return np.asarray((weights == 0).astype(np.float64))
         scores = weights * ((0.5 - _TIE_BREAK) / self.heaviest_sum)
         scores += 0.5
         if self._names:
@@ -137,7 +141,14 @@ class LearnedKeyword(KeywordPart):
         if self.term.negated:
             return ()
         taught = self._lesson.leads() if self._lesson else ()
-        return taught if self._word is None else (Lead("scene", shipped_vocabulary().points[self._word], 2), *taught)
+        return taught if self._word is None else (Lead("scene", shipped_vocabulary().points[self._word], FAR), *taught)
+
+    @property
+    def has_colour(self) -> bool:
+        return self._placed and self.required
+
+    def colour_fit(self, segment: Segment, rows: Rows) -> NDArray[Any]:
+        return 0.05 + 0.95 * segment.share(self._blend, rows)
 
     def _untaught(self, segment: Segment, rows: Rows) -> NDArray[Any]:
         if self._word is not None:
@@ -171,14 +182,14 @@ class LearnedKeyword(KeywordPart):
         taught = guess + self._lesson.predict(segment, rows)
         # Squeezed into 0..1 without flattening either end, so that the order survives.
         squeezed = 1 / (1 + np.exp(-(8 * (taught - 0.5)).clip(-60, 60)))
-        return squeezed if self._word is not None or self._lesson.leads() else squeezed * (guess > 0)
+        return np.asarray(squeezed if self._word is not None or self._lesson.leads() else squeezed * (guess > 0))
 
     def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:
         count = len(segment.ids[rows])
         links = self.links.get(segment)
         positions, which = links.among(rows) if links else ((), None)
         scores = self._guess(segment, rows) * BEST_GUESS if len(positions) < count else np.zeros(count, np.float32)
-        in_place: Any = 0.05 + 0.95 * segment.share(self._blend, rows) if self._placed else None
+        in_place: Any = self.colour_fit(segment, rows) if self._placed else None
         if self._placed:
             scores *= in_place
         if links:

@@ -14,12 +14,16 @@ from pixhound.vectors.index import Rows
 NO_ROWS = np.empty(0, np.intp)
 
 
+# A point that is not itself a photo lies far from all cells, so a search from it must read many more of them.
+FAR = 8
+
+
 class Lead(NamedTuple):
     """A point near which a part's best photos lie, so that FAISS can find them."""
 
     descriptor: str
     point: NDArray[Any]
-    effort: float = 1  # a point that is not itself a photo needs more cells read
+    effort: float = 1
 
 
 class Part:
@@ -33,6 +37,14 @@ class Part:
 
     def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:
         raise NotImplementedError
+
+    @property
+    def has_colour(self) -> bool:
+        return not self.reads_vectors
+
+    def colour_fit(self, segment: Segment, rows: Rows) -> NDArray[Any]:
+        """The factor of the score that needs no vector, and so is cheap to know for every row."""
+        return self.score(segment, rows)
 
     def favourites(self, segment: Segment) -> NDArray[np.intp]:
         """Rows that may score well however far they are from the leads."""
@@ -54,7 +66,7 @@ class ColourPart(Part):
             return share
         if self._wanted == 0:  # a tenth of an unwanted colour already spoils a photo
             return np.abs(1 - share) / (1 + 40 * share) if self._strict else np.abs(1 - share)
-        return np.minimum(share * (1 / self._wanted), np.abs(1 - share) * (1 / (1 - self._wanted)))
+        return np.asarray(np.minimum(share * (1 / self._wanted), np.abs(1 - share) * (1 / (1 - self._wanted))))
 
 
 def shades_of(term: Colour, palette: Palette) -> dict[int, float]:
@@ -81,7 +93,7 @@ class Likeness(Part):
         descriptor, point, _ = self.leads[0]
         distances = segment.vectors[descriptor].distances(point[None], rows)[0]
         scores = np.maximum(1 - np.sqrt(distances) / self._reach, 0)
-        return scores if self._emphasis == 1 else scores**self._emphasis
+        return np.asarray(scores if self._emphasis == 1 else scores**self._emphasis)
 
 
 class LargestClasses(Part):
@@ -101,7 +113,7 @@ class LargestClasses(Part):
         distances = index.distances(self._counts[None], rows)[0] * 1e-9
         for number in self._classes:
             distances += (histograms[:, number] - self._counts[number]) ** 2
-        return np.maximum(1 - np.sqrt(distances) / self._reach, 0)
+        return np.asarray(np.maximum(1 - np.sqrt(distances) / self._reach, 0))
 
 
 class TextLikeness(Part):
@@ -111,7 +123,7 @@ class TextLikeness(Part):
 
     def __init__(self, text: str, point: NDArray[Any], typical_match: float) -> None:
         self.label = text
-        self.leads = (Lead("neural", point, 8),)
+        self.leads = (Lead("neural", point, FAR),)
         self._typical = typical_match
 
     def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:

@@ -1,6 +1,5 @@
 """Finds the best rows for a query's parts: by FAISS where a distance leads the way, else by a scan."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +8,14 @@ from numpy.typing import NDArray
 from pixhound.search.keywords import BEST_GUESS, LearnedKeyword
 from pixhound.search.parts import Part
 from pixhound.search.selection import Selection
+from pixhound.search.shortlist import shortlist
 from pixhound.segments.segment import Segment
 from pixhound.vectors.index import Rows
 
 # How many hits come from approximate search. Deeper pages go on exactly, with whatever it had not returned.
 APPROXIMATE_DEPTH = 500
 SPARE = 8  # extra neighbours, to see whether a tie runs past the cut
-_SHORTLIST = 1500
-_FEW_ROWS = 8192
+_FEW_ROWS = 1024
 _BLOCK = 1 << 17
 _VECTOR_BLOCK = 1 << 14
 # Added to each factor, so that photos which fail one term are still ordered by the others.
@@ -53,7 +52,7 @@ class Fusion(NamedTuple):
         count, raw = len(self.parts), raw.astype(np.float64)
         if count > 1:
             raw = raw ** (1 / count) - _FLOOR if self.geometric else raw / count
-        return np.minimum(np.maximum(raw, 0), 1)
+        return np.asarray(np.minimum(np.maximum(raw, 0), 1))
 
 
 class Ranking(NamedTuple):
@@ -89,7 +88,7 @@ def _joined(rankings: list[Ranking]) -> Ranking:
 
 
 def _is_approximate(fusion: Fusion, selection: Selection) -> bool:
-    return selection.count > _FEW_ROWS and selection.segment.has_cells and bool(fusion.parts)
+    return selection.segment.has_cells and not selection.is_narrow and bool(fusion.parts)
 
 
 def _merged(fusion: Fusion, selections: list[Selection], count: int, exact: bool, fetched: Fetched) -> Ranking:
@@ -117,50 +116,27 @@ def _candidates(
         linked = selection.among(only.favourites(segment))[:count]
         if len(linked) == count or to_beat > BEST_GUESS or only.term.tagged:
             rows = linked
-    if rows is None and selection.count <= min(_FEW_ROWS, len(segment) // 8):
+    if rows is None and selection.is_narrow and (selection.count <= _FEW_ROWS or not (only and only.by_distance)):
         rows = selection.rows
     if rows is None and only and only.by_distance and (found := _nearest(fusion, selection, count, exact, fetched)):
         return found
-    if rows is None and not exact and _is_approximate(fusion, selection) and any(part.leads for part in parts):
-        return _shortlist(fusion, selection, count)
+    if rows is None and not exact and _is_approximate(fusion, selection):
+        rows = shortlist(parts, selection)
     return _scan(fusion, selection, count) if rows is None else _best(rows, fusion.raw(segment, rows), count)
 
 
-def effort_for(selection: Selection, exact: bool) -> float:
-    """Under a filter, read more cells to meet as many allowed photos. Under a narrow one, read them all."""
-    thinning = len(selection.segment) / selection.count
-    return math.inf if exact or thinning > 8 else round(thinning, 1)
-
-
 def _nearest(
-    fusion: Fusion, selection: Selection, count: int, exact: bool, fetched: NDArray[np.int64] | None
+    fusion: Fusion, selection: Selection, count: int, exact: bool, rows: NDArray[np.int64] | None
 ) -> tuple[NDArray[np.intp], NDArray[Any]] | None:
     """FAISS's neighbours, scored again. It orders ties as it likes, so fetch more until none runs past the cut."""
-    descriptor, point, effort = fusion.parts[0].leads[0]
-    index = selection.segment.vectors[descriptor]
-    exact = exact or not _is_approximate(fusion, selection)
     wanted = count + SPARE
     while wanted <= max(selection.count // 8, 64):
-        if fetched is None or len(fetched) < wanted:
-            fetched = index.nearest(point[None], wanted, selection.bitmap, effort * effort_for(selection, exact))[1][0]
-        rows = fetched[fetched >= 0]
+        rows = selection.nearest(fusion.parts[0].leads[0], wanted, exact) if rows is None else rows
         raw = fusion.raw(selection.segment, rows)
-        if len(rows) < wanted or raw[-1] < raw[count - 1] - 1e-6:
+        if len(rows) < wanted or raw[-1] < raw[count - 1] - 1e-6 * raw[0]:
             return rows, raw
-        wanted *= 4
+        wanted, rows = 4 * wanted, None
     return None
-
-
-def _shortlist(fusion: Fusion, selection: Selection, count: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
-    """Score the photos near any lead, and the parts' favourites. The list does not depend on `count`."""
-    segment = selection.segment
-    found = [selection.among(part.favourites(segment))[: 4 * _SHORTLIST] for part in fusion.parts]
-    for descriptor, point, effort in (lead for part in fusion.parts for lead in part.leads):
-        effort *= effort_for(selection, False)
-        found.append(segment.vectors[descriptor].nearest(point[None], _SHORTLIST, selection.bitmap, effort)[1][0])
-    rows = np.sort(np.concatenate(found))
-    rows = rows[np.diff(rows, prepend=-1) > 0]
-    return _best(rows, fusion.raw(segment, rows), count)
 
 
 def _scan(fusion: Fusion, selection: Selection, count: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
@@ -171,24 +147,30 @@ def _scan(fusion: Fusion, selection: Selection, count: int) -> tuple[NDArray[np.
     for start in range(0, len(segment), step):
         block = slice(start, min(start + step, len(segment)))
         scores = fusion.raw(segment, block)
+        if selection.mask is not None:
+            scores = np.where(selection.mask[block], scores, _NO_MATCH)
         # A later row has a later id, so it must do better than the last one kept, not just as well.
-        keep = scores > raw.min() if len(raw) == count else scores >= max(_cut(scores, selection, block, count), 0)
-        better = np.flatnonzero(keep if selection.mask is None else keep & selection.mask[block])
-        rows, raw = _best(np.concatenate([rows, better + start]), np.concatenate([raw, scores[better]]), count)
+        better = (scores > raw.min() if len(raw) == count else scores >= _cut(scores, count)).nonzero()[0]
+        if not start:
+            rows, raw = _best(better, scores[better], count)
+        elif len(better):
+            rows, raw = _best(np.concatenate([rows, better + start]), np.concatenate([raw, scores[better]]), count)
     return rows, raw
 
 
-def _cut(scores: NDArray[Any], selection: Selection, block: slice, count: int) -> Any:
-    """A score that at least `count` allowed rows reach, judged cheaply from the first few thousand."""
-    sample = scores[:4096] if selection.mask is None else scores[:4096][selection.mask[block][:4096]]
-    return np.partition(sample, -count)[-count] if len(sample) > count else 0
+def _cut(scores: NDArray[Any], count: int) -> Any:
+    """A score that at least `count` rows reach: deal them into piles, and rank only the best of each pile."""
+    piles = 16 * count
+    if len(scores) < 2 * piles:
+        return 0
+    return max(np.sort(scores[: len(scores) // piles * piles].reshape(-1, piles).max(axis=0))[-count], 0)
 
 
 def _best(rows: NDArray[np.intp], raw: NDArray[Any], count: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """The `count` highest, in the order given; of equals, the earlier."""
     if len(raw) <= count:
         return rows, raw
-    cut = np.partition(raw, -count)[-count]
+    cut = np.sort(raw)[-count]  # np.partition is slow on many equal values
     keep = raw > cut
-    keep[np.flatnonzero(raw == cut)[: count - np.count_nonzero(keep)]] = True
+    keep[(raw == cut).nonzero()[0][: count - np.count_nonzero(keep)]] = True
     return rows[keep], raw[keep]

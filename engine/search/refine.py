@@ -1,12 +1,13 @@
 """Learning from photos marked good and bad."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.descriptors.base import Space
-from pixhound.search.parts import Lead, Part
+from pixhound.search.parts import FAR, Lead, Part
 from pixhound.segments.segment import Segment
 from pixhound.vectors.index import Rows, squared_distances
 
@@ -53,13 +54,17 @@ class Regression:
         return total
 
     def leads(self) -> tuple[Lead, ...]:
-        """The direction in which the prediction rises, from among the liked vectors."""
+        """The prediction's peak, climbed to from the liked vectors, and the middle of those."""
         if not len(self._liked):
             return ()
-        middle = self._liked.mean(axis=0)
-        uphill = self._weights @ self._vectors
-        uphill = uphill if self._space.kind == "sphere" else middle + uphill - self._weights.sum() * middle
-        return (Lead(self._descriptor, self._space.settle(uphill, self._liked[0]), 2),)
+        middle = peak = self._space.settle(self._liked.mean(axis=0), self._liked[0])
+        for _ in range(3):
+            pulls = self._weights * np.exp(self._rate * ((self._vectors - peak) ** 2).sum(axis=1))
+            uphill = pulls @ self._vectors
+            peak = self._space.settle(
+                uphill if self._space.kind == "sphere" else uphill + (1 - pulls.sum()) * peak, middle
+            )
+        return Lead(self._descriptor, peak, FAR / 2), Lead(self._descriptor, middle)
 
 
 class KernelFeedback(Part):
@@ -73,11 +78,14 @@ class KernelFeedback(Part):
         self._good_ids = np.array(sorted(good_ids), np.uint32)
         # With only bad marks, being unlike them is as good as it gets.
         self._middle, self._steepness = (0.4, 5) if good else (_BAD / 2, 25)
-        self.leads = self._regression.leads()
+
+    @cached_property
+    def leads(self) -> tuple[Lead, ...]:  # type: ignore[override]
+        return self._regression.leads()
 
     def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:
         logits = self._steepness * (self._regression.predict(segment, rows) - self._middle)
-        return 1 / (1 + np.exp(-logits.clip(-60, 60)))
+        return np.asarray(1 / (1 + np.exp(-logits.clip(-60, 60))))
 
     def favourites(self, segment: Segment) -> NDArray[np.intp]:
         return segment.rows_of(self._good_ids)[0]

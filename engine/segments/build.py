@@ -82,12 +82,9 @@ def _fill_embeddings(tables: Tables, ids: NDArray[np.uint32], vectors: NDArray[A
 def finish(columns: Arrays, vectors: Arrays, threads: int) -> Iterator[tuple[str, NDArray[Any]]]:
     """All the arrays of a segment, each let go once it is used, to keep memory low."""
     cells = len(columns["ids"]) >= APPROXIMATE_FROM
-    if cells:
-        yield "cells", np.ones(1, bool)
     while columns:
         yield columns.popitem()
     while vectors:
         name, matrix = vectors.popitem()
-        data, offsets = index.build(matrix, threads, cells and name != "outline")
-        yield f"{name}.index", data
-        yield f"{name}.offsets", offsets
+        for part, array in index.build(matrix, threads, cells and name != "outline").items():
+            yield f"{name}.{part}", array

@@ -34,8 +34,8 @@ class Segment:
             name: VectorIndex(arrays[f"{name}.index"], arrays[f"{name}.offsets"], space.dtype, space.dimensions)
             for name, space in spaces.items()
         }
-        self.has_cells = "cells" in arrays
-        self._folders: dict[int, bytes] = {}
+        self.has_cells = "scene.cells" in arrays
+        self._folders: dict[int, bytes] = {}  # those read so far
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -55,8 +55,8 @@ class Segment:
             subtotal: Any = None
             for region, (first, *others) in regions.items():
                 added = columns[region, first][rows]
-                for shade in others:  # a region's shares sum to 255, so bytes cannot overflow
-                    added = added + columns[region, shade][rows]
+                for number, shade in enumerate(others):  # a region's shares sum to 255, so bytes cannot overflow
+                    added = np.add(added, columns[region, shade][rows], out=added if number else None)
                 subtotal = added if subtotal is None else np.add(subtotal, added, dtype=np.uint16 if in_bytes else None)
             part = subtotal.astype(np.float32)
             part *= weight / 255 if in_bytes else weight
@@ -73,17 +73,16 @@ class Segment:
         return found
 
     def _folder(self, number: int) -> bytes:
-        if (folder := self._folders.get(number)) is None:
-            start, end = self.arrays["folder.offsets"][number : number + 2]
-            folder = self._folders[number] = self.arrays["folder.text"][start:end].tobytes()
-        return folder
+        start, end = self.arrays["folder.offsets"][number : number + 2]
+        return self.arrays["folder.text"][start:end].tobytes()
 
     def paths(self, rows: NDArray[np.intp]) -> list[bytes]:
-        text, offsets = self.arrays["name.text"].data, self.arrays["name.offsets"]
-        places = zip(
-            self.arrays["folder"][rows].tolist(), offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True
-        )
-        return [self._folder(folder) + text[start:end] for folder, start, end in places]
+        text, offsets, numbers = (self.arrays[name].data for name in ("name.text", "name.offsets", "folder"))
+        folders, found = self._folders, []
+        for row in rows.tolist():
+            folder = folders.get(number := numbers[row]) or folders.setdefault(number, self._folder(number))
+            found.append(folder + text[offsets[row] : offsets[row + 1]])
+        return found
 
     def under(self, top: bytes) -> NDArray[np.bool_]:
         """Folders are numbered in sorted order, so those at and below one are a range."""

@@ -12,12 +12,14 @@ from pixhound.records import Content, File, Record
 # digest, size, modified, stamp, width, height, taken, codebook, retired, and the lengths of path, keywords, features
 _HEADER = struct.Struct("<16sQqQIIqH?HIH")
 _UNDATED = -(1 << 63)
+# The last bytes of the features, the scene vector and the outline, have few zeros and are kept as they are.
+_DENSE = 384
 
 
 def encode(record: Record) -> bytes:
     file, content = record.file, record.content
     keywords = "\0".join(content.keywords).encode()
-    features = np.frombuffer(content.features, np.uint8)
+    sparse, dense = content.features[:-_DENSE], content.features[-_DENSE:]
     header = _HEADER.pack(
         content.digest,
         file.size,
@@ -30,9 +32,10 @@ def encode(record: Record) -> bytes:
         record.retired,
         len(file.path),
         len(keywords),
-        len(features),
+        len(sparse),
     )
-    return b"".join([header, file.path, keywords, np.packbits(features).data, content.features.replace(b"\0", b"")])
+    mask = np.packbits(np.frombuffer(sparse, np.uint8))
+    return b"".join([header, file.path, keywords, mask.data, sparse.replace(b"\0", b""), dense])
 
 
 def _without_features(id: int, value: bytes) -> tuple[Record, int, int]:
@@ -47,20 +50,20 @@ def _without_features(id: int, value: bytes) -> tuple[Record, int, int]:
 
 
 def _expand(packed: Sequence[bytes], length: int) -> NDArray[np.uint8]:
+    """The sparse bytes (n, length) of records' features."""
     mask = (length + 7) // 8
     bits = np.frombuffer(b"".join([row[:mask] for row in packed]), np.uint8).reshape(len(packed), mask)
-    features = np.zeros((len(packed), length), np.uint8)
-    features[np.unpackbits(bits, axis=1, count=length).view(bool)] = np.frombuffer(
-        b"".join([row[mask:] for row in packed]), np.uint8
-    )
-    return features
+    sparse = np.unpackbits(bits, axis=1, count=length)
+    sparse[sparse.astype(bool)] = np.frombuffer(b"".join([row[mask:-_DENSE] for row in packed]), np.uint8)
+    return sparse
 
 
 def decode(id: int, value: bytes, features: bool = True) -> Record:
     record, start, length = _without_features(id, value)
     if not features:
         return record
-    return record._replace(content=record.content._replace(features=_expand([value[start:]], length).tobytes()))
+    expanded = _expand([value[start:]], length).tobytes() + value[start:][-_DENSE:]
+    return Record(id, record.file, Content(*record.content[:-1], expanded), record.retired)
 
 
 def decode_many(items: Sequence[tuple[int, bytes]], length: int) -> tuple[list[Record], NDArray[np.uint8]]:
@@ -71,7 +74,8 @@ def decode_many(items: Sequence[tuple[int, bytes]], length: int) -> tuple[list[R
         if not record.retired:
             records.append(record)
             packed.append(value[start:])
-    return records, _expand(packed, length)
+    dense = np.frombuffer(b"".join([row[-_DENSE:] for row in packed]), np.uint8).reshape(len(packed), _DENSE)
+    return records, np.concatenate([_expand(packed, length - _DENSE), dense], axis=1)
 
 
 def pack_strings(strings: Sequence[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:

@@ -175,7 +175,7 @@ class Store:
             ) from None
         if version != FORMAT:
             raise StoreError(
-                f"the index in {printable(self.folder)} has format {version}, and this pixhound reads {FORMAT}: upgrade pixhound"
+                f"the index in {printable(self.folder)} has format {version}, not {FORMAT}: upgrade pixhound"
             )
         return {name: environment.open_db(name.encode(), create=False, **flags) for name, flags in TABLES.items()}
 
@@ -234,7 +234,7 @@ class Store:
             raise _explain(self.folder, error) from error
 
     def write(self, change: Callable[[Tables], Result]) -> Result:
-        """Commit `change` durably, or nothing. It runs again if the map had to grow, so it must have no other effect."""
+        """Commit `change` durably, or nothing. It runs again if the map must grow, so it may have no other effect."""
         with reporting(self.folder):
             while True:
                 transaction = self._begin(write=True)

@@ -59,7 +59,7 @@ def main(
     )
 
     network = Network(arrays)
-    vectors = np.vstack([network.vectors(np.stack(photos[at : at + 64])) for at in range(0, len(photos), 64)])
+    vectors = np.vstack([network.vectors(np.array(photos[at : at + 64])) for at in range(0, len(photos), 64)])
     names = [names[0] for names in CANDIDATES]
     words = _cached(
         cache / f"words-{xxh3_64_hexdigest(str(names).encode())}.npz", lambda: {"words": teacher.embed_words(names)}
@@ -76,7 +76,8 @@ def main(
     )
     for word in fitted:
         print(
-            f"{'kept' if word.kept else 'dropped':8}{word.names[0]:20}{word.examples:4} examples, AUC {word.auc:.2f}, P@10 {word.precision:.1f}"
+            f"{'kept' if word.kept else 'dropped':8}{word.names[0]:20}"
+            f"{word.examples:4} examples, AUC {word.auc:.2f}, P@10 {word.precision:.1f}"
         )
     print(f"{len(kept)} of {len(CANDIDATES)} words kept")
 

@@ -22,7 +22,7 @@ def embed_photos(photos: list[Image.Image]) -> NDArray[np.float32]:
     model = AutoModel.from_pretrained(TEACHER, dtype=torch.bfloat16).vision_model
     embeddings = []
     for start in tqdm(range(0, len(photos), 16), "teacher"):
-        pixels = np.stack([photo.resize((224, 224), Image.Resampling.BICUBIC) for photo in photos[start : start + 16]])
+        pixels = np.array([photo.resize((224, 224), Image.Resampling.BICUBIC) for photo in photos[start : start + 16]])
         scaled = torch.from_numpy(pixels).permute(0, 3, 1, 2) / 127.5 - 1
         embeddings.append(_unit(model(pixel_values=scaled.bfloat16()).pooler_output))
     return np.concatenate(embeddings)

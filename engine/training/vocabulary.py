@@ -40,7 +40,9 @@ def teacher_labels(photos: NDArray[np.float32], words: NDArray[np.float32]) -> N
     cosines = photos @ words.T
     ranks = (-cosines).argsort(axis=1).argsort(axis=1)
     among_its_best = (cosines >= np.quantile(cosines, 1 - _BEST_PHOTOS, axis=0)) & (ranks < _FAIR_WORDS)
-    return np.asarray((((ranks < _BEST_WORDS) & (cosines >= 1.5 * _LEAST_COSINE)) | among_its_best) & (cosines >= _LEAST_COSINE))
+    return np.asarray(
+        (((ranks < _BEST_WORDS) & (cosines >= 1.5 * _LEAST_COSINE)) | among_its_best) & (cosines >= _LEAST_COSINE)
+    )
 
 
 def fit_words(

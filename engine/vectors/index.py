@@ -11,9 +11,11 @@ from pixhound.vectors.library import faiss_on
 
 Rows = slice | NDArray[np.intp]
 
-_WANTED_RECALL = 0.98
+_WANTED_RECALL = 0.99
+_LEAST_CELLS = 24
 _KEEP_DECODED = 24 << 20  # bytes
 _BLOCK = 1 << 14
+_STORAGE = {"int8": "SQ8_direct_signed", "float16": "SQfp16", "float32": "Flat"}
 
 
 class VectorIndex:
@@ -28,18 +30,21 @@ class VectorIndex:
     def _index(self) -> Any:
         return _view(self._data)
 
-    @property
+    @cached_property
     def approximate(self) -> bool:
         return hasattr(self._index, "nlist")
 
     @cached_property
-    def _codes(self) -> NDArray[np.uint8]:
+    def _runs(self) -> NDArray[np.void]:
         """Every run of bytes as long as a vector, so that an offset picks a row."""
         width = self._dimensions * self._dtype.itemsize
-        return np.ndarray((len(self._data) - width + 1, width), np.uint8, self._data, 0, (1, 1))
+        return np.ndarray(len(self._data) - width + 1, f"V{width}", self._data, 0, (1,))
+
+    def _codes(self, rows: Rows) -> NDArray[np.uint8]:
+        return np.asarray(self._runs[self._offsets[rows]].view(np.uint8).reshape(-1, self._runs.itemsize))
 
     def stored(self, rows: Rows) -> NDArray[Any]:
-        codes = self._codes[self._offsets[rows]]
+        codes = self._codes(rows)
         if self._dtype == np.int8:
             codes ^= 128  # FAISS stores a signed byte plus 128
         return codes.view(self._dtype)
@@ -85,11 +90,24 @@ class VectorIndex:
             selector = None if allowed is None else faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
             if self.approximate:
                 parameters = faiss.SearchParametersIVF(
-                    sel=selector, nprobe=int(min(index.nlist, index.nprobe * effort))
+                    sel=selector, nprobe=math.ceil(min(index.nlist, index.nprobe * effort))
                 )
             else:
                 parameters = faiss.SearchParameters(sel=selector)
         return index.search(queries.astype(np.float32, copy=False), count, params=parameters)  # type: ignore[no-any-return]
+
+    def nearest_among(self, query: NDArray[Any], count: int, rows: NDArray[np.intp]) -> NDArray[np.int64]:
+        """The exact nearest of some rows: quicker than a search that must pass over all the others."""
+        faiss = faiss_on()
+        flat = faiss.index_factory(self._dimensions, _STORAGE[self._dtype.name])
+        found = []
+        for start in range(0, len(rows), 4096):
+            flat.reset()
+            flat.add_sa_codes(self._codes(rows[start : start + 4096]))
+            distances, positions = flat.search(query[None].astype(np.float32), min(count, flat.ntotal))
+            found.append((distances[0], rows[start + positions[0]]))
+        distances, nearest = map(np.concatenate, zip(*found, strict=True))
+        return np.asarray(nearest[np.argsort(distances)[:count]])
 
 
 def squared_distances(queries: NDArray[Any], vectors: NDArray[Any], norms: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -106,12 +124,15 @@ def _view(data: NDArray[np.uint8]) -> Any:
     return index
 
 
-def build(vectors: NDArray[Any], threads: int, split: bool) -> tuple[NDArray[np.uint8], NDArray[Any]]:
-    """The `data` and `offsets` of a VectorIndex for int8, float16 or float32 vectors (n, d), `split` into cells or not."""
+def build(vectors: NDArray[Any], threads: int, split: bool) -> dict[str, NDArray[Any]]:
+    """The "index" and "offsets" of a VectorIndex for int8, float16 or float32 vectors (n, d).
+
+    If it is `split` into cells, also each row's cell ("cells") and the row nearest each cell's centre ("middles").
+    """
     faiss = faiss_on(threads)
     count, dimensions = vectors.shape
     width = dimensions * vectors.itemsize
-    storage = {"int8": "SQ8_direct_signed", "float16": "SQfp16", "float32": "Flat"}[vectors.dtype.name]
+    storage = _STORAGE[vectors.dtype.name]
     index = faiss.index_factory(dimensions, f"IVF{round(2 * math.sqrt(count))},{storage}" if split else storage)
     if split:
         index.by_residual, index.cp.niter, index.cp.min_points_per_centroid = False, 8, 1
@@ -124,13 +145,15 @@ def build(vectors: NDArray[Any], threads: int, split: bool) -> tuple[NDArray[np.
     offsets = np.empty(count, np.uint32 if len(data) < 1 << 32 else np.uint64)
     if not split:  # the vectors end the file
         offsets[:] = len(data) - width * np.arange(count, 0, -1)
-        return data, offsets
-    index = _view(data)
+        return {"index": data, "offsets": offsets}
+    middles = index.search(index.quantizer.reconstruct_n(), 1)[1].ravel().clip(0)
+    index, cells = _view(data), np.empty(count, np.uint16)
     for cell in range(index.nlist):
         if size := index.invlists.list_size(cell):
-            start = int(index.invlists.get_codes(cell)) - data.ctypes.data
-            offsets[faiss.rev_swig_ptr(index.invlists.get_ids(cell), size)] = start + width * np.arange(size)
-    return data, offsets
+            rows = faiss.rev_swig_ptr(index.invlists.get_ids(cell), size)
+            offsets[rows] = int(index.invlists.get_codes(cell)) - data.ctypes.data + width * np.arange(size)
+            cells[rows] = cell
+    return {"index": data, "offsets": offsets, "cells": cells, "middles": middles}
 
 
 def _sample(vectors: NDArray[Any], count: int) -> NDArray[np.float32]:
@@ -142,6 +165,6 @@ def _tune(index: Any, queries: NDArray[np.float32]) -> None:
     """Read the fewest cells that find nearly all of the true twenty nearest, counting ties as found."""
     index.nprobe = index.nlist
     furthest = index.search(queries, 21)[0][:, -1:]
-    index.nprobe = 8
+    index.nprobe = min(index.nlist, _LEAST_CELLS)
     while index.nprobe < index.nlist and (index.search(queries, 21)[0][:, 1:] <= furthest).mean() < _WANTED_RECALL:
         index.nprobe = min(index.nlist, math.ceil(index.nprobe * 1.25))

@@ -29,7 +29,7 @@ from pixhound.web.schemas import (
 )
 from pixhound.web.thumbnails import Thumbnails
 
-_STATUS = {UsageError: 400, NotIndexedError: 404, ImageError: 422}
+_STATUS: dict[type, int] = {UsageError: 400, NotIndexedError: 404, ImageError: 422}
 _QUICK_DEPTH = 500
 
 
@@ -97,7 +97,9 @@ def _add_searches(app: FastAPI, photos: Collection) -> None:
     @app.post("/api/duplicates/upload", openapi_extra=documented(DuplicatesQuery, upload=True))
     async def duplicates_upload(request: Request) -> Response:
         """The copies of an uploaded image."""
-        parameters = from_url(DuplicatesQuery, request.query_params).model_dump() | {"of": await request.body()}
+        parameters: dict[str, Any] = from_url(DuplicatesQuery, request.query_params).model_dump() | {
+            "of": await request.body()
+        }
         return _json(await run_in_threadpool(lambda: photos.duplicates(**parameters)))
 
 
