@@ -75,6 +75,7 @@ def fill(index: IndexFolder, real: NDArray[Any], size: int) -> dict[int, str]:
     tags = dict(
         zip(tagged.tolist(), random.choice(TAGS, len(tagged), p=popularity / popularity.sum()).tolist(), strict=True)
     )
+    tags |= zip(tagged.tolist(), TAGS, strict=False)  # so that the rarest exist too
 
     def add(tables: Tables, start: int, blends: NDArray[Any]) -> None:
         for number, features in enumerate(blends, start):

@@ -175,7 +175,7 @@ def test_damaged_derived_files_are_rebuilt(prepared, photos, damage):
     assert [photos.check().rebuilt, photos.check().rebuilt] == [True, False]
 
 
-@pytest.mark.parametrize("keep", [0, 100, 4096, 8192, 50_000, -4096])
+@pytest.mark.parametrize("keep", [0, 100, 4096, 8192, 50_000, -40_960])
 def test_a_truncated_store_is_one_line(photos, keep):
     photos.close()
     data = photos.path / "data.mdb"

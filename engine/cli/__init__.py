@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 import pixhound
+from pixhound.cli.output import emit
+from pixhound.results import printable
 
 # Each command and the module that defines it. Only the one asked for is loaded.
 _COMMANDS = {
@@ -82,12 +84,8 @@ def main() -> None:
         try:
             application("".join(sys.argv[1:2]))(prog_name="pixhound")
         finally:
-            sys.stdout.flush()
             gc.freeze()  # spares the collection that Python runs on its way out
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            emit(b"", flush=True)
     except (pixhound.PixhoundError, OSError, MemoryError) as error:
-        from pixhound.cli.output import say
-
-        say(f"pixhound: {str(error) or 'out of memory'}")
+        print(*map(printable, f"pixhound: {str(error) or 'out of memory'}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(2 if isinstance(error, pixhound.UsageError) else 1)

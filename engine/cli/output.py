@@ -12,11 +12,23 @@ _WIDEST_PADDED = 60
 
 
 def say(message: str) -> None:
+    emit(b"", flush=True)  # keeps the two streams in order where they meet
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
+def emit(data: bytes, flush: bool = False) -> None:
+    """A reader that has gone, such as `head`, is no failure."""
+    try:
+        sys.stdout.buffer.write(data)
+        if flush:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise SystemExit(0) from None
+
+
 def write(text: str) -> None:
-    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace") + b"\n")
+    emit(text.encode(sys.stdout.encoding, "backslashreplace") + b"\n")
 
 
 def counted(count: int, noun: str) -> str:
@@ -41,7 +53,7 @@ def print_paths(paths: Iterable[Any], null: bool) -> None:
     elif not null and any(b"\n" in name for name in names):
         say("note: a path holds a line break; -0 or --format json keeps it in one piece")
     end = b"\0" if null else b"\n"
-    sys.stdout.buffer.write(b"".join(name + end for name in names))
+    emit(b"".join(name + end for name in names))
 
 
 def print_csv(rows: Iterable[Sequence[Any]]) -> None:
@@ -51,4 +63,4 @@ def print_csv(rows: Iterable[Sequence[Any]]) -> None:
     from pixhound.keywords.rows import as_text
 
     csv.writer(text := io.StringIO()).writerows([as_text(str(cell)) for cell in row] for row in rows)
-    sys.stdout.buffer.write(text.getvalue().encode("utf-8", "surrogateescape"))
+    emit(text.getvalue().encode("utf-8", "surrogateescape"))

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pixhound.cli.output import say, write
+from pixhound.cli.output import emit, say, write
 
 if TYPE_CHECKING:
     from pixhound.results import Hit
@@ -40,12 +40,10 @@ def show_thumbnails(hits: Sequence["Hit"], first_rank: int) -> None:
         data = _sheet(hits, first_rank)
         for start in range(0, len(data), 4096):
             more = int(start + 4096 < len(data))
-            sys.stdout.buffer.write(
-                b"\x1b_G%bm=%d;%b\x1b\\" % (b"a=T,f=100," * (not start), more, data[start : start + 4096])
-            )
+            emit(b"\x1b_G%bm=%d;%b\x1b\\" % (b"a=T,f=100," * (not start), more, data[start : start + 4096]))
         write("")
     elif any(name in program for name in ("iterm", "wezterm")):
-        sys.stdout.buffer.write(b"\x1b]1337;File=inline=1:%b\a\n" % _sheet(hits, first_rank))
+        emit(b"\x1b]1337;File=inline=1:%b\a\n" % _sheet(hits, first_rank))
     else:
         _half_blocks(hits, first_rank)
 

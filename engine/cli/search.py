@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pixhound.cli import options as o
-from pixhound.cli.output import print_csv, print_json, print_paths, print_table, say
+from pixhound.cli.output import emit, print_csv, print_json, print_paths, print_table, say
 from pixhound.errors import PixhoundError, UsageError
 
 if TYPE_CHECKING:
@@ -127,4 +127,4 @@ def _answer_lines(photos: "Collection", defaults: dict[str, Any]) -> None:
         except PixhoundError as error:
             answer["error"] = str(error)
         print_json(answer)
-        sys.stdout.flush()
+        emit(b"", flush=True)

@@ -26,7 +26,7 @@ _STARTING_TABLES = {
         "white": "cloud, snow, fog, waterfall, ice, glacier",
         "red": "rose, sun, sunset, poppy, fire, lava",
         "orange": "sun, sunset, fire, lava, autumn, desert",
-        "brown": "sand, desert, beach, dune, rock, soil, wood",
+        "brown": "sand, desert, beach, dune, rock, soil",
         "yellow": "sun, sunflower, wheat",
         "green": "grass, forest, tree, leaf, meadow, field, jungle",
         "cyan": "lagoon, glacier, sea, water, swimming pool",

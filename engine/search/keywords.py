@@ -131,8 +131,8 @@ class LearnedKeyword(KeywordPart):
         self._space = snapshot.spaces["scene"]
         self._word = meaning.vocabulary
         self._placed = bool(term.place and self._names)
-        self.unlinked_match = "guess"
         self.reads_vectors = self._word is not None or bool(self.links)
+        self.unlinked_match = "guess" if self.reads_vectors else "colour"
         self.links_come_first = self.required and not self._placed
         self.by_distance = self._word is not None and self.links_come_first and not self.links
 
@@ -148,7 +148,7 @@ class LearnedKeyword(KeywordPart):
         return self._placed and self.required
 
     def colour_fit(self, segment: Segment, rows: Rows) -> NDArray[Any]:
-        return 0.05 + 0.95 * segment.share(self._blend, rows)
+        return 0.05 + 0.95 * np.sqrt(segment.share(self._blend, rows))
 
     def _untaught(self, segment: Segment, rows: Rows) -> NDArray[Any]:
         if self._word is not None:

@@ -12,7 +12,7 @@ from pixhound.segments.segment import Segment
 
 _NEAREST = 1200
 _MOST_FAVOURITES = 6000
-_WELL_COLOURED = 0.25  # of the photos
+_WELL_COLOURED = 0.15  # of the photos
 _PROMISING = 3000
 _BLOCK = 1 << 17
 
