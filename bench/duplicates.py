@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageEnhance
 
 from pixhound.bench import measure, peers, samples
@@ -14,6 +15,8 @@ from pixhound.demo.scenes import KINDS, draw_folder
 from pixhound.images.decode import inside, load
 
 Random = np.random.Generator
+_SAME_SOURCE = 6  # bits
+_MOST_LISTED = 40
 
 
 def _resized(image: Image.Image, random: Random) -> Image.Image:
@@ -66,9 +69,22 @@ def _judge(name: str, pairs: set[tuple[int, int]], files: list[tuple[Path, int, 
     return row | {name: float(np.mean([hit for edit, hit in found if edit == name])) for name in EDITS}
 
 
+def _hashes(paths: list[Path]) -> NDArray[np.uint64]:
+    return np.packbits(np.array(peers.on_all_cores(peers.phash, paths), bool), axis=1).view(np.uint64).ravel()
+
+
+def _distinct(sources: list[Path]) -> list[Path]:
+    """Public sets share photos, and finding those would count as an error. The peer judges which they are."""
+    hashes = _hashes(sources)
+    return [
+        path
+        for at, path in enumerate(sources)
+        if np.bitwise_count(hashes[:at] ^ hashes[at]).min(initial=64) > _SAME_SOURCE
+    ]
+
+
 def _phash(files: list[tuple[Path, int, str]]) -> Row:
-    bits = np.array(peers.on_all_cores(peers.phash, [path for path, _, _ in files]), bool)
-    hashes = np.packbits(bits, axis=1).view(np.uint64).ravel()
+    hashes = _hashes([path for path, _, _ in files])
     close = []
     for first, own in enumerate(hashes):
         distances = np.bitwise_count(hashes ^ own)
@@ -85,6 +101,8 @@ def _phash(files: list[tuple[Path, int, str]]) -> Row:
 def run(scratch: Path, folders: list[Path], edited: int, others: int) -> Results:
     sources = [path for folder in folders for path in samples.photos_in(folder)]
     sources = sources or draw_folder(scratch / "drawn", -(-(edited + others) // len(KINDS)), (384, 256))
+    has_phash = "ImageHash pHash" in peers.installed()
+    sources = _distinct(sources) if has_phash else sources
     sources = [sources[at] for at in np.random.default_rng(0).permutation(len(sources))[: edited + others]]
     files = _prepare(sources, scratch / "photos", edited)
     positions = {path: at for at, (path, _, _) in enumerate(files)}
@@ -95,14 +113,14 @@ def run(scratch: Path, folders: list[Path], edited: int, others: int) -> Results
         lambda: groups.extend(sorted(positions[copy.path] for copy in group) for group in photos.duplicates())
     )
     pairs = {(first, second) for group in groups for at, first in enumerate(group) for second in group[at + 1 :]}
-    rows = [_judge("pixhound", pairs, files)] + ([_phash(files)] if "ImageHash pHash" in peers.installed() else [])
+    rows = [_judge("pixhound", pairs, files)] + ([_phash(files)] if has_phash else [])
     joined = {tuple(numbers) for group in groups if len(numbers := sorted({files[at][1] for at in group})) > 1}
     title = (
         f"{len(EDITS)} edits of {min(edited, len(sources)):,} photos, among {max(0, len(sources) - edited):,} others"
     )
     notes = [f"pixhound took {took:.1f} s for {len(files):,} files. pHash is shown at the threshold with the best F1."]
     notes += [f"Counted as wrong: {len(joined)} groups join sources, such as:"] * bool(joined)
-    notes += ["  " + ", ".join(str(sources[number]) for number in numbers) for numbers in sorted(joined)[:5]]
+    notes += ["  " + ", ".join(str(sources[number]) for number in numbers) for numbers in sorted(joined)[:_MOST_LISTED]]
     chart = bars(
         "Recall by edit",
         [{"edit": e, **{r["method"]: r[e] for r in rows}} for e in EDITS],

@@ -1,10 +1,13 @@
 """What the API returns."""
 
 import os
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+
+_FILE_NAMES = sys.getfilesystemencoding()
 
 
 class Hit:
@@ -20,10 +23,10 @@ class Hit:
 
     @cached_property
     def path(self) -> Path:
-        return Path(os.fsdecode(self._name))
+        return Path(self)
 
     def __fspath__(self) -> str:
-        return os.fsdecode(self._name)
+        return self._name.decode(_FILE_NAMES, "surrogateescape")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.id, self._name, self.score) == (other.id, other._name, other.score)
@@ -140,11 +143,19 @@ class Info(NamedTuple):
     bytes: int
 
 
+def _plain_hit(hit: Hit) -> dict[str, Any]:
+    found: dict[str, Any] = {"id": hit.id, "path": hit.__fspath__(), "score": hit.score}
+    if hit.match:
+        found["match"] = hit.match
+    if hit.parts:
+        found["parts"] = hit.parts
+    return found
+
+
 def plain(value: Any) -> Any:
     """Any result as JSON-ready lists and dicts."""
-    if isinstance(value, Hit):
-        found = {"id": value.id, "path": os.fspath(value), "score": value.score}
-        return found | {name: extra for name in ("match", "parts") if (extra := getattr(value, name))}
+    if isinstance(value, Hits):
+        return list(map(_plain_hit, value))
     if isinstance(value, Report):
         return plain(vars(value))
     if hasattr(value, "_asdict"):

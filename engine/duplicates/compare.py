@@ -56,7 +56,7 @@ def _likeness_turned(first: CloseUp, second: CloseUp, turned: int, fit: NDArray[
     tints = np.stack([warp(_plane(tint, turned), fit)[0] for tint in second.tints])
     if not _same_colours(first.tints, tints):
         return 0.0
-    return max(0.0, min(overall, 1 - worst / 4))
+    return max(0.0, min(overall, 1 - worst / 2.5))
 
 
 def _same_colours(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> bool:

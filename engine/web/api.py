@@ -31,10 +31,11 @@ from pixhound.web.thumbnails import Thumbnails
 
 _STATUS: dict[type, int] = {UsageError: 400, NotIndexedError: 404, ImageError: 422}
 _QUICK_DEPTH = 500
+_ENCODER = json.JSONEncoder(check_circular=False, separators=(",", ":"))
 
 
 def _json(value: Any, status: int = 200) -> Response:
-    return Response(json.dumps(plain(value), separators=(",", ":")), status, media_type="application/json")
+    return Response(_ENCODER.encode(plain(value)), status, media_type="application/json")
 
 
 async def _error(_: Request, error: Exception) -> Response:
@@ -60,7 +61,7 @@ def create_app(photos: Collection) -> FastAPI:
 
 def _add_searches(app: FastAPI, photos: Collection) -> None:
     async def answer(query: SearchQuery, **more: Any) -> Response:
-        parameters = query.model_dump(exclude_unset=True) | more
+        parameters = {name: getattr(query, name) for name in query.model_fields_set} | more
         shallow = query.limit > 0 and query.limit + query.offset <= _QUICK_DEPTH
         # Handing a quick search to a thread would take as long as the search.
         if shallow and not (more or query.exact or query.glob or photos.is_neural):
@@ -72,7 +73,7 @@ def _add_searches(app: FastAPI, photos: Collection) -> None:
     @app.get("/api/search", response_model=Answer, openapi_extra=documented(SearchQuery))
     async def search(request: Request) -> Response:
         """Search. Repeat `good`, `bad`, `under` and `tag` for several values."""
-        return await answer(from_url(SearchQuery, request.query_params))
+        return await answer(from_url(SearchQuery, request))
 
     @app.get("/api/ping")
     async def ping() -> Response:
@@ -87,19 +88,17 @@ def _add_searches(app: FastAPI, photos: Collection) -> None:
     @app.post("/api/search/upload", response_model=Answer, openapi_extra=documented(SearchQuery, upload=True))
     async def search_upload(request: Request) -> Response:
         """Search with the request's body, an image file, as the example."""
-        return await answer(from_url(SearchQuery, request.query_params), like=await request.body())
+        return await answer(from_url(SearchQuery, request), like=await request.body())
 
     @app.get("/api/duplicates", openapi_extra=documented(DuplicatesQuery))
     def duplicates(request: Request) -> Response:
         """Groups of copies, best first."""
-        return _json(photos.duplicates(**from_url(DuplicatesQuery, request.query_params).model_dump()))
+        return _json(photos.duplicates(**from_url(DuplicatesQuery, request).model_dump()))
 
     @app.post("/api/duplicates/upload", openapi_extra=documented(DuplicatesQuery, upload=True))
     async def duplicates_upload(request: Request) -> Response:
         """The copies of an uploaded image."""
-        parameters: dict[str, Any] = from_url(DuplicatesQuery, request.query_params).model_dump() | {
-            "of": await request.body()
-        }
+        parameters: dict[str, Any] = from_url(DuplicatesQuery, request).model_dump() | {"of": await request.body()}
         return _json(await run_in_threadpool(lambda: photos.duplicates(**parameters)))
 
 

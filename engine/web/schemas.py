@@ -1,9 +1,10 @@
 """Request and response bodies. An image is always a photo's id here, so no request can name a file to read."""
 
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import parse_qs
 
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.datastructures import QueryParams
+from starlette.requests import Request
 
 from pixhound.settings import DUPLICATE_THRESHOLD
 
@@ -79,11 +80,10 @@ class Answer(BaseModel):
 Query = TypeVar("Query", bound=Filters)
 
 
-def from_url(model: type[Query], parameters: QueryParams) -> Query:
+def from_url(model: type[Query], request: Request) -> Query:
     """One call into pydantic, where FastAPI would take longer over each absent parameter than a search takes."""
-    return model.model_validate(
-        {name: parameters.getlist(name) if name in _REPEATABLE else value for name, value in parameters.items()}
-    )
+    values = parse_qs(request.scope["query_string"].decode("latin-1"), keep_blank_values=True, errors="surrogateescape")
+    return model.model_validate({name: each if name in _REPEATABLE else each[-1] for name, each in values.items()})
 
 
 def documented(model: type[Filters], upload: bool = False) -> dict[str, Any]:
