@@ -1,10 +1,13 @@
 """Queries, edits, memory and disk as an index grows, with floors and peers measured in the same run."""
 
+import contextlib
 import itertools
 import json
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -14,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from pixhound.bench import blends, measure, samples
+from pixhound.bench.memory import private_bytes
 from pixhound.bench.report import Chart, Results, Row
 from pixhound.collection import Collection
 from pixhound.folder import IndexFolder
@@ -37,7 +41,7 @@ pixhound.Collection(sys.argv[1]).index(sys.argv[2])
 Query = dict[str, Any]
 
 
-def run(scratch: Path, images: Path | None, sizes: list[int], queries: int) -> Results:
+def run(scratch: Path, images: Path | None, sizes: list[int], queries: int, files: int) -> Results:
     sources = samples.photos_in(images)[:_REAL_PHOTOS] if images else samples.drawn(scratch, _REAL_PHOTOS // 2)
     seed = Collection(scratch / "real")
     seed.index(sources)
@@ -51,6 +55,8 @@ def run(scratch: Path, images: Path | None, sizes: list[int], queries: int) -> R
             upkeep.append({"images": size, **_upkeep(photos, modes, sources, scratch)})
         shutil.rmtree(folder)
     results.tables["Edits, memory and disk"] = upkeep
+    if files:
+        results.tables[f"Indexing {files:,} different files"] = _long_run(sources, scratch, files)
     warm = [{row["query"]: row["p50 ms"] for row in results.tables[f"{size:,} images"]} for size in sorted(sizes)]
     series = {name: (sorted(sizes), [each[name] for each in warm]) for name in warm[0]}
     results.charts.append(Chart("Query time", "images", "p50, ms", series, logarithmic=True))
@@ -61,6 +67,31 @@ def run(scratch: Path, images: Path | None, sizes: list[int], queries: int) -> R
         "recall@20 is against the same query with exact=True. Blends have no files, so duplicates decodes none."
     )
     return results
+
+
+def _long_run(sources: list[Path], scratch: Path, count: int) -> list[Row]:
+    """The rate and private memory of one real indexing command, fifth by fifth."""
+    samples.crops(sources, folder := scratch / "files", count, (192, 128))
+    os.sync()
+    photos, readings = Collection(scratch / "long", readonly=True), []
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "pixhound", "index", folder, "--index", photos.path, "-q"]
+    ) as indexer:
+        while indexer.poll() is None:
+            with contextlib.suppress(OSError, StopIteration):  # it has just ended
+                readings.append((time.perf_counter(), len(photos), private_bytes(indexer.pid) / 1e6))
+            time.sleep(0.1)
+    times, done, memory = np.array(readings).T
+    commits = np.flatnonzero(np.diff(done, prepend=-1))
+    edges = np.interp(np.linspace(0, count, 6), done[commits], times[commits])
+    return [
+        {
+            "fifth": number,
+            "photos/s": count / 5 / (end - start),
+            "peak MB": memory[(times >= start) & (times <= end + 0.1)].max(initial=0),
+        }
+        for number, (start, end) in enumerate(itertools.pairwise(edges), 1)
+    ] + [{"fifth": "last merge", "peak MB": memory[commits[-1] :].max()}]
 
 
 def _modes(photos: Collection, size: int) -> dict[str, Callable[[], Query]]:

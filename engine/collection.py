@@ -96,10 +96,11 @@ class Collection:
         named = list(dict.fromkeys(map(canonical, _flat(paths))))
         if any(path is not None for path in paths) and not named:  # an empty list must not mean "everything"
             return Report(photos=len(self))
+        patterns = list(map(os.fsdecode, several(exclude)))
         if dry_run:
-            return commands.dry_run(self._folder, named, several(exclude), retry_failed)
+            return commands.dry_run(self._folder, named, patterns, retry_failed)
         wanted = os.fspath(model) if model else neural
-        return commands.index(self._folder, named, several(exclude), retry_failed, wanted, workers, scheduler, progress)
+        return commands.index(self._folder, named, patterns, retry_failed, wanted, workers, scheduler, progress)
 
     def train(self, *, workers: int | None = None, scheduler: Any = None, progress: bool = False) -> Report:
         """Refresh, then fit the texture codebook to this collection, which decodes every photo again."""
@@ -203,7 +204,7 @@ class Collection:
         from pixhound.duplicates.groups import all_groups, copies_of
         from pixhound.search.selection import select
 
-        if not 0.5 <= threshold <= 1:
+        if not isinstance(threshold, int | float) or not 0.5 <= threshold <= 1:
             raise UsageError(f"threshold is a number from 0.5 to 1, not {threshold!r}")
         with self._folder.snapshots.current() as (snapshot, tables):
             selections = select(snapshot, tables, read_filters(filters))
@@ -217,7 +218,7 @@ class Collection:
         """Forget photos or folders, until they are indexed by name. No file is touched. Returns how many photos."""
         from pixhound.indexing.upkeep import remove
 
-        named = [canonical(getattr(path, "path", path)) for path in _flat(paths)]
+        named = [getattr(path, "path", path) for path in _flat(paths)]
         with self._folder.changing_photos() as store:
             return store.write(lambda tables: remove(tables, named))
 

@@ -43,6 +43,10 @@ class Hits(list[Hit]):
 
     notes: tuple[str, ...] = ()
 
+    def __getitem__(self, position: Any) -> Any:
+        found = super().__getitem__(position)
+        return Hits(found) if isinstance(position, slice) else found
+
     def sheet(self, path: str | os.PathLike[str]) -> None:
         """Save a contact sheet with ranks, names and scores."""
         from pixhound.images.sheet import contact_sheet, save

@@ -8,6 +8,7 @@ import time
 
 import pytest
 from helpers import UNPRIVILEGED, everything, flat, links, names, noise, run, scene
+from PIL import Image
 
 from pixhound import Collection, NotIndexedError, PixhoundError
 from pixhound.indexing import extract, workers
@@ -229,3 +230,62 @@ def test_files_that_kill_the_decoder_are_found_by_the_next_run(library, tmp_path
         report = json.loads(run(*arguments, *more, env=environment).stdout)
         assert report["photos"] == 36
         assert report["skipped"] == [{"path": str(path), "cause": "it crashed the decoder"} for path in killers]
+
+
+def test_relocating_keeps_out_what_was_out(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    for seed, name in enumerate(["pictures/a", "pictures/secret/b", "pictures/gone", "private/c"]):
+        noise(old / f"{name}.png", seed)
+    (photos := Collection(tmp_path / "i")).index(old / "pictures", exclude=old / "pictures/secret")
+    photos.remove(old / "pictures/gone.png")
+    old.rename(new)
+    photos.relocate(old, new)
+    photos.index()
+    assert [hit.path for hit in everything(photos)] == [new / "pictures/a.png"]
+
+
+def test_a_root_inside_an_excluded_folder_goes_offline(indexed, library, tmp_path):
+    indexed.index(library, exclude="mnt")
+    indexed.index(noise(library / "mnt/nas/photos/a.png", 1).parent)
+    (library / "mnt/nas/photos").rename(tmp_path / "away")
+    assert (indexed.index().offline, len(indexed)) == ([library / "mnt/nas/photos"], 37)
+
+
+def test_an_exclude_shuts_out_a_folder_once_indexed_by_name(indexed, library):
+    indexed.index(library / "snow")
+    assert indexed.index(library, exclude="snow").photos == indexed.index().photos == 30
+
+
+@pytest.mark.parametrize("mishap", ["half-written", "backed up"])
+def test_tags_survive_an_untidy_edit(indexed, library, mishap):
+    indexed.tag("mine", path := scene(library, "snow-01"))
+    edited = Image.open(path).point(lambda value: value * 0.8)
+    if mishap == "half-written":
+        path.write_bytes(b"")
+        indexed.index()
+    else:
+        shutil.copy(path, library / "backup.jpg")
+    edited.save(path)
+    indexed.index()
+    assert list(links(indexed, path)) == ["mine"]
+
+
+def test_forgetting_a_renamed_librarys_old_name_keeps_its_tags(indexed, library, tmp_path):
+    indexed.tag("mine", scene(library, "snow-01"))
+    indexed.index(new := library.rename(tmp_path / "renamed"))
+    indexed.remove(library)
+    assert [hit.path for hit in indexed.search("tag:mine")] == [scene(new, "snow-01")]
+
+
+def test_a_copy_does_not_take_a_removed_photos_tags(indexed, library):
+    indexed.tag("mine", path := scene(library, "snow-01"))
+    indexed.remove(path)
+    shutil.copy(path, library / "copy.jpg")
+    indexed.index()
+    indexed.index(path)
+    assert names(indexed.search("tag:mine")) == ["snow-01"]
+
+
+def test_a_folder_replaced_by_a_link_can_be_removed(indexed, library, tmp_path):
+    (library / "snow").symlink_to((library / "snow").rename(tmp_path / "big"))
+    assert indexed.remove(library / "snow") == 6

@@ -57,7 +57,7 @@ def test_embedded_keywords_and_sidecars_become_tags(tmp_path):
         "lightroom": {"oslo"},
         "digikam": {"smith, jo"},
     }
-    for text, name in [("red deer", "xmp"), ("हिन्दी", "webp"), ("CÔTE D’AZUR", "latin"), ('"Smith, Jo"', "digikam")]:  # noqa: RUF001
+    for text, name in [("red deer", "xmp"), ("हिन्दी", "webp"), ("CÔTE D’AZUR", "latin"), ("Smith, Jo", "digikam")]:  # noqa: RUF001
         assert names(photos.search(text))[0] == name
 
 

@@ -34,6 +34,11 @@ KNOWN = {
         ("60% #1d4e89, orange top, no green", ["60% #1d4e89", "orange top", "no green"]),
         ("navy 60%, 20 percent orange", ["60% navy", "20% orange"]),
         ("without green or blue", ["no green", "no blue"]),
+        ("beach without sea and snow", ["beach", "no sea", "no snow"]),
+        ("no white snow, -sea beach", ["no white", "no snow", "no sea", "beach"]),
+        ("green under blue", ["blue top", "green bottom"]),
+        ("blue 60% green 20%", ["60% blue", "20% green"]),
+        ("red not in the centre", ["red", "no red centre"]),
         ("sea -snow", ["sea", "no snow"]),
         ("red deer, prairies, 東京", ["red deer", "prairies", "東京"]),
         ("light gray", ["light gray"]),
@@ -70,6 +75,7 @@ def test_what_a_word_is_read_as(text, term):
         ("120% red", "between 0% and 100%"),
         ("50% beach", "goes with a colour"),
         ("top", "needs a colour or keyword"),
+        ("under 10% blue", "a share is a target"),
         ("red or blue", "'or' is not supported"),
         ("red " * 600, "longer than"),
     ],
@@ -86,7 +92,7 @@ def test_with_a_neural_model_a_clause_with_strange_words_is_free_text():
     )
 
 
-SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light'
+SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light over'
 PIECES = [*KNOWN.values(), *SYNTAX.split(), "\0", "\udc80"]
 
 

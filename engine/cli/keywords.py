@@ -1,11 +1,13 @@
 """`pixhound feedback`, `tag`, `untag` and `keywords`."""
 
+import os
 from typing import Annotated
 
 import typer
 
 from pixhound.cli import options as o
 from pixhound.cli.output import counted, print_json, print_table, say
+from pixhound.errors import UsageError
 
 Images = Annotated[list[str], typer.Argument(metavar="IMAGE...", help="Indexed photos.")]
 Words = Annotated[list[str], typer.Argument(metavar="KEYWORD...")]
@@ -33,6 +35,8 @@ def tag(keyword: str, images: Images, format: o.Format = o.ReportFormat.table, i
     \b
       pixhound tag "red deer" a.jpg b.jpg
     """
+    if "." in keyword and os.path.isfile(keyword):
+        raise UsageError(f"{keyword!r} is a file: the keyword comes first")
     o.collection(index).tag(keyword, images)
     print_json({"tagged": len(images)}) if format == "json" else say(f"Tagged {counted(len(images), 'photo')}.")
 

@@ -8,11 +8,9 @@ from pixhound.errors import ImageError
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
-RAW_EXTENSIONS = frozenset(
-    b"3fr arw cr2 cr3 crw dcr dng erf iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f".split()
-)
-EXTENSIONS = RAW_EXTENSIONS | frozenset(
-    b"jpg jpeg jpe jfif mpo png apng webp avif heic heif hif gif bmp dib tif tiff".split()
+_RAW = b"3fr arw cr2 cr3 crw dcr dng erf iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
+EXTENSIONS = frozenset(
+    b"jpg jpeg jpe jfif mpo png apng webp avif heic heif hif gif bmp dib tif tiff".split() + _RAW.split()
 )
 
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")

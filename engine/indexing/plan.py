@@ -8,7 +8,7 @@ from typing import Any
 from pixhound.errors import PixhoundError
 from pixhound.images.walk import Listing, list_files, list_folder
 from pixhound.indexing.jobs import Failure, Job
-from pixhound.paths import lineage
+from pixhound.paths import lineage, within
 from pixhound.query.filters import glob_pattern
 from pixhound.results import printable
 from pixhound.store.environment import Store
@@ -61,6 +61,13 @@ class Plan:
                 refuse_missing([path])
             kept = [] if patterns == REMOVED or "" in exclude else patterns
             self._rules[path] = sorted({*kept, *exclude} - {""})
+        # A new pattern also shuts out what was once indexed by name below these roots.
+        tops = set(given)
+        for inner in self._rules.keys() - tops if given and any(exclude) else ():
+            top = next((above for above in lineage(inner) if above in tops), None)
+            steps = [step for step in lineage(inner) if top and within(step, top) and step != top]
+            if top and self._rules[inner] != REMOVED and any(_excludes(exclude, top, step) for step in steps):
+                del self._rules[inner]
 
     def _survey(self, roots: list[bytes]) -> None:
         files, walked = defaultdict(list), []
@@ -68,14 +75,16 @@ class Plan:
             folder, name = os.path.split(root)
             if root in self._visited or self._out_of_reach(root):
                 continue
-            if not self._visited.isdisjoint(lineage(root)) and not os.path.lexists(root):
+            if not os.path.lexists(root) and next(filter(os.path.lexists, lineage(root))) in self._visited:
                 self._rules.pop(root)  # deleted from inside another root
             elif folder in self._visited:
                 continue
             elif os.path.isdir(root):
                 self._walk(root)
                 walked.append(root)
-            elif os.path.lexists(root) or (self._is_photo(root) and _has_entries(folder)):
+            elif not self._has_photos(root) and (
+                os.path.lexists(root) or (self._is_photo(root) and _has_entries(folder))
+            ):
                 files[folder].append(name)
             else:
                 self._go_offline(root)
@@ -88,6 +97,7 @@ class Plan:
                 else:
                     del self._folders[path]
         with self._store.read() as tables:
+            self.gone += [found[1] for root in walked if (found := tables.file_at(root))]  # a file has become a folder
             for folder in {folder for root in walked for folder in tables.folders_under(root)} - self._visited:
                 if not self._out_of_reach(folder):
                     self.gone += set(tables.stamps_in(folder).values()) - self._named_only.get(folder, set())
@@ -111,17 +121,11 @@ class Plan:
     def _skipper(self, folder: bytes) -> Callable[[bytes], bool] | None:
         """Rejects the names in a folder that were removed, or that a root at or above it excludes."""
         removed = {name for name, rule in self._children.get(folder, {}).items() if rule == REMOVED}
-        tests = [
-            (glob_pattern(pattern).match, os.fsdecode(prefix.rstrip(b"/")) + "/")
-            for root in lineage(folder)
-            if (patterns := self._rules.get(root, REMOVED)) != REMOVED
-            for pattern in patterns
-            # A pattern sees the path from its root down; an absolute one sees the whole path too.
-            for prefix in [folder[len(root.rstrip(b"/")) :], folder][: 1 + pattern.startswith("/")]
-        ]
-        if not (removed or tests):
+        roots = {root: rule for root in lineage(folder) if (rule := self._rules.get(root)) and rule != REMOVED}
+        if not (removed or roots):
             return None
-        return lambda name: name in removed or any(match(prefix + os.fsdecode(name)) for match, prefix in tests)
+        prefix = os.path.join(folder, b"")
+        return lambda name: name in removed or any(_excludes(rule, root, prefix + name) for root, rule in roots.items())
 
     def _walk(self, root: bytes) -> None:
         stack = [(root, os.stat(os.path.dirname(root)).st_dev)]
@@ -207,6 +211,16 @@ class Plan:
 
         if changes or offline != self._offline_before:
             self._store.write(write)
+
+
+def _excludes(patterns: list[str], root: bytes, path: bytes) -> bool:
+    """A pattern sees the path from its root down; an absolute one sees the whole path too."""
+    below = os.fsdecode(path[len(root.rstrip(b"/")) :])
+    return any(
+        glob_pattern(pattern).match(below) or (pattern[0] == "/" and glob_pattern(pattern).match(os.fsdecode(path)))
+        for pattern in patterns
+        if pattern
+    )
 
 
 def refuse_missing(paths: list[bytes]) -> None:

@@ -1,10 +1,11 @@
 """Changes to the collection that read no photo: remove, relocate and check."""
 
 import os
+from typing import Any
 
 from pixhound.errors import NotIndexedError, PixhoundError, StoreError, UsageError
 from pixhound.indexing.plan import REMOVED
-from pixhound.keywords.links import pass_on
+from pixhound.keywords.links import has_user_work, pass_on
 from pixhound.paths import AnyPath, canonical, lineage, within
 from pixhound.results import printable
 from pixhound.segments.schema import read_schema
@@ -12,67 +13,91 @@ from pixhound.store.layout import Tables
 
 
 def retire(tables: Tables, ids: list[int]) -> None:
+    """A photo that was copied, indexed and only then deleted has moved too: its tags go to the later copy."""
     for id in ids:
         if record := tables.record(id, features=True):
             tables.put_record(record._replace(retired=True), record)
+            if has_user_work(tables, id) and not os.path.exists(record.file.path):
+                for heir in [other for other in tables.copies(record.content.digest, False) if other > id][-1:]:
+                    pass_on(tables, id, heir)
 
 
-def _forget_notes(tables: Tables, path: bytes) -> dict[str, dict[bytes, object]]:
-    forgotten = {table: tables.notes(table, path) for table in ("rules", "folders", "failures")}
+def _as_indexed(tables: Tables, typed: AnyPath) -> bytes:
+    """The path as typed if photos are indexed there, since it may have become a link to somewhere else."""
+    resolved, literal = canonical(typed), os.path.abspath(os.path.expanduser(os.fsencode(typed)))
+    return literal if literal != resolved and tables.ids_under(literal) else resolved
+
+
+def _forget_notes(tables: Tables, paths: list[bytes]) -> dict[str, dict[bytes, Any]]:
+    forgotten = {
+        table: {noted: note for path in paths for noted, note in tables.notes(table, path).items()}
+        for table in ("rules", "folders", "failures")
+    }
     for table, notes in forgotten.items():
         for noted in notes:
             tables.set_note(table, noted, None)
-    tables.set("offline", [root for root in tables.get("offline", []) if not within(os.fsencode(root), path)])
+    tops = set(paths)
+    tables.set("offline", [root for root in tables.get("offline", []) if tops.isdisjoint(lineage(os.fsencode(root)))])
     return forgotten
 
 
-def remove(tables: Tables, paths: list[bytes]) -> int:
+def remove(tables: Tables, typed: list[AnyPath]) -> int:
     """Forget the photos at or below each path, and keep refreshes from bringing them back."""
-    ids = set()
+    paths, ids = [_as_indexed(tables, path) for path in typed], set()
     for path in paths:
         found = tables.ids_under(path)
         if not (found or tables.notes("rules", path) or tables.notes("failures", path)):
             raise NotIndexedError(f"nothing is indexed at {printable(path)}")
         ids.update(found)
-    for path in paths:
-        rules = _forget_notes(tables, path)["rules"]
-        for removed in [path, *(below for below, rule in rules.items() if rule == REMOVED)]:
-            tables.set_note("rules", removed, REMOVED)
+    rules = _forget_notes(tables, paths)["rules"]
+    for removed in [*paths, *(below for below, rule in rules.items() if rule == REMOVED)]:
+        tables.set_note("rules", removed, REMOVED)
     retire(tables, sorted(ids))
     return len(ids)
 
 
 def relocate(tables: Tables, former: AnyPath, new: bytes) -> int:
     """Rewrite the paths at or below `former`."""
-    old = os.path.abspath(os.path.expanduser(os.fsencode(former)))  # it may be a link to the new place by now
-    ids = tables.ids_under(old) or tables.ids_under(old := canonical(former))
-    if not ids:
+    if not (ids := tables.ids_under(old := _as_indexed(tables, former))):
         raise NotIndexedError(f"nothing is indexed at {printable(old)}")
-    if not os.path.exists(new):
-        raise PixhoundError(f"cannot relocate to {printable(new)}: no such file or folder")
     if old == new or b"/" in (old, new):
         raise UsageError("relocate needs two different paths, neither of them /")
-    records = list(tables.records(ids))
-    if not any(os.path.exists(new + record.file.path[len(old) :]) for record in records):
-        raise PixhoundError(
-            f"none of the photos indexed under {printable(old)} is at the same place under {printable(new)}"
-        )
-    retire(tables, ids if within(new, old) or within(old, new) else [])  # so that none is taken for an occupant
+    if not any(os.path.isfile(new + record.file.path[len(old) :]) for record in tables.records(ids)):
+        raise PixhoundError(f"none of the photos indexed at {printable(old)} is at the same place at {printable(new)}")
+    if within(new, old) or within(old, new):  # out of the way first, so that none is taken for an occupant
+        for id in ids:
+            _rewrite(tables, id, old, old, retired=True)
     for id in ids:
-        record = tables.record(id, features=True)
-        assert record
-        path = new + record.file.path[len(old) :]
-        occupant = tables.record_at(path)  # the new place may have been indexed already
-        if occupant:
-            pass_on(tables, occupant.id, id)
-            retire(tables, [occupant.id])
-        tables.put_record(record._replace(file=record.file._replace(path=path), retired=False), record)
-    inherited = [rule for above in lineage(old) if (rule := tables.note("rules", above)) not in (None, REMOVED)]
-    for table, notes in _forget_notes(tables, old).items():
-        for path, note in notes.items():
-            tables.set_note(table, new + path[len(old) :], note)
-    tables.set_note("rules", new, sorted({pattern for rule in inherited for pattern in rule}))
+        _rewrite(tables, id, old, new, retired=False)
+    _move_notes(tables, old, new)
     return len(ids)
+
+
+def _rewrite(tables: Tables, id: int, old: bytes, new: bytes, retired: bool) -> None:
+    record = tables.record(id, features=True)
+    assert record
+    path = new + record.file.path[len(old) :]
+    if not retired and (occupant := tables.record_at(path)):  # the new place has been indexed already
+        pass_on(tables, occupant.id, id)
+        retire(tables, [occupant.id])
+    tables.put_record(record._replace(file=record.file._replace(path=path), retired=retired), record)
+
+
+def _move_notes(tables: Tables, old: bytes, new: bytes) -> None:
+    """Whatever was kept out stays out, and nothing becomes a root that did not lie in one."""
+    above = [rule for path in lineage(old) if (rule := tables.note("rules", path)) is not None]
+    moved = _forget_notes(tables, [old])
+    if above and above[0] != REMOVED:
+        moved["rules"][old] = [pattern for rule in above if rule != REMOVED for pattern in rule]
+    before, after = os.fsdecode(old), os.fsdecode(new)
+    for table, notes in moved.items():
+        for path, note in notes.items():
+            path = new + path[len(old) :]
+            if table == "rules" and note != REMOVED:
+                there = tables.note("rules", path)
+                patterns = [after + each[len(before) :] if each.startswith(before + "/") else each for each in note]
+                note = sorted({*patterns, *(there if isinstance(there, list) else ())})
+            tables.set_note(table, path, note)
 
 
 def check_records(tables: Tables) -> None:

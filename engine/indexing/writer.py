@@ -1,7 +1,10 @@
 """The one writer: gives each result its record, following photos that have moved, and commits every few seconds."""
 
+import os
 import time
 from collections import Counter
+
+import numpy as np
 
 from pixhound.images.decode import open_file
 from pixhound.indexing.extract import Extracted, digest_of
@@ -11,11 +14,13 @@ from pixhound.indexing.upkeep import retire
 from pixhound.keywords.links import follow_file, has_user_work, pass_on
 from pixhound.records import Record
 from pixhound.segments.catalogue import write_segments
+from pixhound.segments.schema import read_schema
 from pixhound.store.environment import Store
 from pixhound.store.layout import Tables
 
 COMMIT_EVERY = 2.0  # seconds
 _LARGEST_COMMIT = 8192
+_EDITED = 0.97  # a correlation of outlines
 # During a long run the tail goes into a segment at this length, so that searches beside it stay quick.
 _LONGEST_TAIL = 25_000
 
@@ -30,6 +35,7 @@ class Writer:
         self._retired = set(plan.gone)
         self._waiting: list[Extracted | Failure] = []
         self._held: list[Extracted | Failure] = []
+        self._displaced: dict[bytes, int] = {}  # the photo that each path held before this run
         self._committed_at = time.monotonic()
         self._changed_paths = {job.path for job in plan.changed.values()}
         self._changed_by_digest: dict[bytes, list[int]] = {}
@@ -68,10 +74,6 @@ class Writer:
         self._waiting, self._held = self._held, []
         self.commit(last=True)
         self.counts["removed"] = len(self._retired)
-        with self._store.read() as tables:
-            tagged = [id for id in sorted(self._retired) if has_user_work(tables, id)]
-        if tagged:
-            self._store.write(lambda tables: _bequeath(tables, tagged))
 
     def _place(self, tables: Tables, item: Extracted | Failure, last: bool) -> _Outcome:
         path = item.path if isinstance(item, Failure) else item.file.path
@@ -81,7 +83,8 @@ class Writer:
         elif self._plan.earlier_failure(path):
             tables.set_note("failures", path, None)
         if isinstance(item, Failure):
-            if here is None or item.kind == "passing":
+            # It may be half-written, and what comes next under this name must find the tags.
+            if here is None or item.kind == "passing" or has_user_work(tables, here.id):
                 return "failed", 0
             retire(tables, [here.id])
             return "removed", here.id
@@ -91,6 +94,7 @@ class Writer:
             outcome = "unchanged" if here.file[:3] == item.file[:3] else "updated"
         elif old := self._former_self(tables, item):
             retire(tables, [here.id] if here else [])
+            self._displaced |= {each.file.path: each.id for each in (here, None if old.retired else old) if each}
             outcome = "restored" if old.retired else "moved"
         elif here and not last and has_user_work(tables, here.id):
             # Was it edited, or has the tagged photo been renamed and another put in its place? Later files will tell.
@@ -99,10 +103,20 @@ class Writer:
             old, outcome = here, "updated" if here else "added"
         record = Record(old.id if old else tables.count_up("last_id"), item.file, item.content)
         tables.put_record(record, old)
+        if path in self._displaced:
+            self._share_if_edited(tables, self._displaced[path], record)
         keywords = (*item.content.keywords, *item.sidecar_keywords)
         if (old or keywords) and follow_file(tables, record.id, keywords, remove=item.sidecar_failure is None):
             outcome = "updated" if outcome == "unchanged" else outcome
         return outcome, record.id
+
+    def _share_if_edited(self, tables: Tables, former_id: int, record: Record) -> None:
+        """A photo that was backed up and then edited looks renamed and replaced, except that the two are alike."""
+        if has_user_work(tables, former_id) and (former := tables.record(former_id, features=True)):
+            descriptors = read_schema(tables).descriptors
+            ours, theirs = (descriptors.unpack(each.content.features)["outline"].ravel() for each in (record, former))
+            if min(ours.std(), theirs.std()) > 0 and np.corrcoef(ours, theirs)[0, 1] > _EDITED:
+                pass_on(tables, former_id, record.id)
 
     def _former_self(self, tables: Tables, item: Extracted) -> Record | None:
         """The record of this very content, if its file has gone or now holds something else."""
@@ -110,7 +124,10 @@ class Writer:
         if not tables.has_content(digest):
             return None
         if retired := tables.copies(digest, True, like=path) or tables.copies(digest, True, most=1):
-            return min(tables.records(retired), key=lambda record: record.file.path != path)
+            former = min(tables.records(retired), key=lambda record: record.file.path != path)
+            # A photo that was removed but is still on disk has not moved here.
+            if former.file.path == path or not (os.path.exists(former.file.path) and _still_holds(former)):
+                return former
         for record in tables.records(self._changed_by_digest.get(digest, [])[:8]):
             if record.content.digest == digest and record.file.path in self._changed_paths and not _still_holds(record):
                 return record
@@ -123,11 +140,3 @@ def _still_holds(record: Record) -> bool:
             return digest_of(file) == record.content.digest
     except OSError:
         return True
-
-
-def _bequeath(tables: Tables, ids: list[int]) -> None:
-    """A photo that was copied, indexed and only then deleted has moved too: its tags go to the later copy."""
-    for record in list(tables.records(ids)):
-        heirs = [id for id in tables.copies(record.content.digest, False) if id > record.id]
-        if heirs and record.retired:
-            pass_on(tables, record.id, max(heirs))

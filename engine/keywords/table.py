@@ -67,7 +67,11 @@ def link_colours(tables: Tables, pairs: list[tuple[str, str]], linked: bool = Tr
 
 def delete_keyword(tables: Tables, keyword: str) -> None:
     """Photos keep their tags, which are the user's own work; the keyword goes once it has none."""
-    tables.set_keyword(keyword, [] if len(tables.links(keyword)) else None)
+    links = tables.links(keyword)
+    in_use = bool(links["weight"].any())
+    for id in [] if in_use else links["id"].tolist():
+        tables.set_link(keyword, id, None)
+    tables.set_keyword(keyword, [] if in_use else None)
 
 
 def learn_colours(snapshot: Snapshot, tables: Tables) -> list[tuple[str, str]]:

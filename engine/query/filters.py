@@ -6,6 +6,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple, TypedDict
 
 from pixhound.errors import UsageError
@@ -66,6 +67,7 @@ def read_filters(options: FilterOptions) -> Filters:
     )
 
 
+@lru_cache(maxsize=256)
 def glob_pattern(glob: str) -> re.Pattern[str]:
     """Matches, in any letter case, a path that ends in `glob` at a folder boundary. `*` crosses folders."""
     glob = glob.rstrip("/").removeprefix("./").removeprefix("**/")

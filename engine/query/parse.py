@@ -1,14 +1,14 @@
-"""Query text to terms, in two steps: read phrases, longest first, then give each place to its terms."""
+"""Query text to terms, by reading phrases, longest first. `arrange` then gives each modifier to its terms."""
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from pixhound.errors import UsageError
 from pixhound.palette import NAMES
 from pixhound.query import words
+from pixhound.query.arrange import Item, Mark, arrange
 from pixhound.query.terms import Colour, FreeText, Term, Word
-from pixhound.regions import PLACES, Place
+from pixhound.regions import PLACES
 
 MAX_LENGTH = 2000
 MAX_TERMS = 32
@@ -33,70 +33,12 @@ _PLACES |= {
 }
 _PLACES |= {f"{place} {noun}": _PLACES[place] for place in _PLACES for noun in ("corner", "edge", "side", "half")}
 _TONES = {"light": "light", "pale": "light", "pastel": "light", "dark": "dark", "deep": "dark"}
+_FREE_TEXT = 'For free text: pip install ".[neural]", then pixhound index --neural'
 _NEGATIONS = {"no", "not", "without", "except", "nor"}
 _FILLERS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "of",
-        "in",
-        "on",
-        "at",
-        "to",
-        "for",
-        "by",
-        "from",
-        "over",
-        "under",
-        "near",
-        "beside",
-        "into",
-        "is",
-        "are",
-        "it",
-        "its",
-        "that",
-        "this",
-        "some",
-        "any",
-        "very",
-        "mostly",
-        "mainly",
-        "bright",
-        "lot",
-        "lots",
-        "all",
-        "please",
-        "me",
-        "my",
-        "i",
-        "want",
-        "find",
-        "show",
-        "search",
-        "photo",
-        "photos",
-        "picture",
-        "pictures",
-        "image",
-        "images",
-        "pic",
-        "pics",
-        "shot",
-        "shots",
-        "scene",
-        "scenes",
-        "colour",
-        "color",
-        "colours",
-        "colors",
-        "coloured",
-        "colored",
-        "part",
-        "area",
-        "region",
-    ]
+    "a an the of in on at to for by from near beside into is are it its that this some any very mostly "
+    "mainly bright lot lots all please me my i want find show search photo photos picture pictures image images "
+    "pic pics shot shots scene scenes colour color colours colors coloured colored part area region".split()
 )
 _TOKEN = re.compile(
     r"""(?P<minus>(?<!\S)-(?=\S))
@@ -109,17 +51,6 @@ _TOKEN = re.compile(
 )
 
 
-class _Mark(NamedTuple):
-    """Something read that is not a term: a place, a share, an unknown word, or a joint ("and", "with", "or", "no")."""
-
-    kind: str
-    text: str
-    place: Place = ()
-
-
-_Item = Colour | Word | _Mark
-
-
 def parse(text: str, known: Mapping[str, str], unknown: str = "refuse") -> tuple[Term, ...]:
     """The terms of a query. `known` maps the `words.key` of every keyword to its spelling.
 
@@ -127,18 +58,20 @@ def parse(text: str, known: Mapping[str, str], unknown: str = "refuse") -> tuple
     """
     if len(text) > MAX_LENGTH:
         raise UsageError(f"the query is longer than {MAX_LENGTH} characters")
+    if "," in known.get(words.key(folded := words.fold(text)), ""):  # a tag such as "Paris, France"
+        return (Word(folded),)
     terms: list[Colour | Word] = []
     descriptions: list[FreeText] = []
-    for clause in _clauses(words.fold(text)):
+    for clause in _clauses(folded):
         items = list(_read(clause, known))
-        strangers = [item.text for item in items if isinstance(item, _Mark) and item.kind == "unknown"]
+        strangers = [item.text for item in items if isinstance(item, Mark) and item.kind == "unknown"]
         if strangers and unknown == "refuse":
-            raise UsageError(unknown_word(strangers[0], known))
+            raise UsageError(f"{unknown_word(strangers[0], known)} {_FREE_TEXT}")
         if strangers and unknown == "describe":
             explicit = [token for token in clause if token["prefix"] or token["forced"] or token["hex"]]
             descriptions.append(FreeText(" ".join(token[0] for token in clause if token not in explicit)))
             items = list(_read(explicit, known))
-        _assemble([Word(i.text) if isinstance(i, _Mark) and i.kind == "unknown" else i for i in items], terms)
+        arrange([Word(i.text) if isinstance(i, Mark) and i.kind == "unknown" else i for i in items], terms)
     if len(terms) + len(descriptions) > MAX_TERMS:
         raise UsageError(f"the query has more than {MAX_TERMS} terms")
     return tuple(dict.fromkeys([*descriptions, *terms]))
@@ -154,7 +87,7 @@ def _clauses(folded: str) -> list[list[re.Match[str]]]:
     return clauses
 
 
-def _read(tokens: list[re.Match[str]], known: Mapping[str, str]) -> Iterator[_Item]:
+def _read(tokens: list[re.Match[str]], known: Mapping[str, str]) -> Iterator[Item]:
     run: list[str] = []
     for token in tokens:
         if token["plain"] or (token["hex"] and not token["prefix"] and words.key(token[0]) in known):
@@ -167,43 +100,43 @@ def _read(tokens: list[re.Match[str]], known: Mapping[str, str]) -> Iterator[_It
             token["quoted"] or token["hex"] or token["value"] or "",
         )
         if token["minus"]:
-            yield _Mark("no", "-")
+            yield Mark("no", "-")
         elif token["share"]:
-            yield _Mark("share", token["share"] + "%")
+            yield Mark("share", token["share"] + "%")
         elif prefix.startswith("col") or (token["hex"] and not prefix):
             yield _forced_colour(value)
         elif words.key(value := value.strip()) in known:
             yield Word(value, tagged=prefix == "tag")
         elif value:
-            yield Word(value, tagged=True) if prefix == "tag" else _Mark("unknown", value)
+            yield Word(value, tagged=True) if prefix == "tag" else Mark("unknown", value)
     yield from _read_phrases(run, known)
 
 
-def _read_phrases(run: list[str], known: Mapping[str, str]) -> Iterator[_Item]:
+def _read_phrases(run: list[str], known: Mapping[str, str]) -> Iterator[Item]:
     stems = [words.stem(word) for word in run]
     start = 0
     while start < len(run):
         for end in range(min(len(run), start + _LONGEST_PHRASE), start, -1):
             if item := _phrase(run[start:end], " ".join(stems[start:end]), known):
                 break
-        item = item or _Mark("unknown", run[start])
-        if not isinstance(item, _Mark) or item.kind != "filler":
+        item = item or Mark("unknown", run[start])
+        if not isinstance(item, Mark) or item.kind != "filler":
             yield item
         start = end
 
 
-def _phrase(phrase: list[str], key: str, known: Mapping[str, str]) -> _Item | None:
+def _phrase(phrase: list[str], key: str, known: Mapping[str, str]) -> Item | None:
     text = " ".join(phrase)
     if key in _PLACES:
-        return _Mark("place", text, _PLACES[key])
+        return Mark("place", text, _PLACES[key])
     if colour := _basic_colour(text, key):
         return colour
     if text in _NEGATIONS:
-        return _Mark("no", text)
-    if text in ("and", "&", "+", "or", "with", "but"):
-        return _Mark({"&": "and", "+": "and", "but": "with"}.get(text, text), text)
+        return Mark("no", text)
+    if text in ("and", "&", "+", "or", "with", "but", "over", "under"):
+        return Mark({"&": "and", "+": "and", "but": "with"}.get(text, text), text)
     if text in _FILLERS:
-        return _Mark("filler", text)
+        return Mark("filler", text)
     if key in known:
         return Word(text)
     if text in _TONES:
@@ -243,57 +176,9 @@ def _forced_colour(text: str) -> Colour:
     raise UsageError(f"unknown colour {text!r}: use a name such as blue or navy, or #rrggbb")
 
 
-def _assemble(items: list[_Item], terms: list[Colour | Word]) -> None:
-    """Add a clause's terms. A place goes to the terms just before it, or after it if the clause opens with one."""
-    group: list[int] = []  # positions of the latest terms, which would share a place
-    opening: Place = ()
-    negated, share, previous = False, None, "start"
-    for item in items:
-        last = terms[group[-1]] if group else None
-        if not isinstance(item, _Mark):
-            # "red and yellow on top" and "white cloud in the centre" share a place; "beach blue top" does not.
-            joined = type(last) is type(item) if previous == "and" else previous == "term" and isinstance(last, Colour)
-            group = [*group, len(terms)] if joined else [len(terms)]
-            terms.append(_with_share(item._replace(negated=negated, place=opening), share))
-            negated, share, previous = False, None, "term"
-        elif item.kind == "place":
-            if opening or not (group or (len(items) == 1 and terms)):
-                opening = _union(opening if previous == "place" else (), item.place)
-            else:
-                for at in group or [len(terms) - 1]:
-                    terms[at] = terms[at]._replace(place=_union(terms[at].place, item.place))
-            previous = "place"
-        elif item.kind == "share":
-            share = float(item.text[:-1]) / 100
-        elif item.kind == "or" and not (last and last.negated):
-            raise UsageError("'or' is not supported: every term must fit, so search for each in turn")
-        else:
-            negated = negated or item.kind in ("no", "or")
-            if previous != "place" or item.kind not in ("and", "or"):
-                previous = "and" if item.kind == "or" else item.kind
-    if share is not None and group and isinstance(term := terms[group[-1]], Colour) and term.share is None:
-        terms[group[-1]] = _with_share(term, share)
-    elif negated or share is not None or (opening and previous == "place"):
-        raise UsageError(f"{items[-1].text!r} needs a colour or keyword to go with it")
-
-
-def _union(first: Place, second: Place) -> Place:
-    return tuple(sorted({*first, *second}))
-
-
-def _with_share(term: Colour | Word, share: float | None) -> Colour | Word:
-    if share is None:
-        return term
-    if not isinstance(term, Colour):
-        raise UsageError(f"a share goes with a colour, not with the keyword {term.text!r} (try colour:{term.text})")
-    if share > 1 or term.negated:
-        raise UsageError(f"the share of {term.text} must lie between 0% and 100%, and cannot be negated")
-    return term._replace(share=share)
-
-
 def unknown_word(word: str, known: Mapping[str, str]) -> str:
     from difflib import get_close_matches
 
     near = [known.get(key, key) for key in get_close_matches(words.key(word), {*known, *NAMES, *PLACES}, 3, 0.7)]
     advice = f"did you mean {' or '.join(map(repr, near))}?" if near else "see `pixhound keywords list`."
-    return f"unknown word {word!r}: {advice} Free text needs the neural extra and `pixhound index --neural`"
+    return f"unknown word {word!r}: {advice}"

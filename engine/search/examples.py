@@ -42,6 +42,8 @@ def require_record(tables: Tables, image: ImageLike, features: bool = False) -> 
         return record
     if (path := _path_of(image)) is None:
         raise UsageError(f"name an indexed photo by its path, its id or a hit, not by a {type(image).__name__}")
+    if os.path.isdir(path):
+        raise UsageError(f"{printable(path)} is a folder: name the photos in it")
     raise NotIndexedError(f"{printable(path)} is not in the index: add it with `pixhound index`")
 
 

@@ -43,6 +43,8 @@ async def _error(_: Request, error: Exception) -> Response:
         return _json({"error": error.detail}, error.status_code)
     if isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
+        if isinstance(first.get("input"), bytes):
+            return _json({"error": "send the body as JSON, with 'Content-Type: application/json'"}, 400)
         return _json({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}, 400)
     return _json({"error": str(error)}, _STATUS.get(type(error), 503))
 
