@@ -41,7 +41,7 @@ pixhound.Collection(sys.argv[1]).index(sys.argv[2])
 Query = dict[str, Any]
 
 
-def run(scratch: Path, images: Path | None, sizes: list[int], queries: int, files: int) -> Results:
+def run(scratch: Path, images: Path | None, sizes: list[int], queries: int, files: int, quick: bool) -> Results:
     sources = samples.photos_in(images)[:_REAL_PHOTOS] if images else samples.drawn(scratch, _REAL_PHOTOS // 2)
     seed = Collection(scratch / "real")
     seed.index(sources)
@@ -51,10 +51,12 @@ def run(scratch: Path, images: Path | None, sizes: list[int], queries: int, file
         with Collection(folder) as photos:
             modes = {name: [make() for _ in range(queries + _WARM_UP)] for name, make in _modes(photos, size).items()}
             results.tables[f"{size:,} images"] = _warm(photos, modes, tags, scratch)
-            results.tables[f"{size:,} images, cold commands"] = _cold(photos, modes, sources)
-            upkeep.append({"images": size, **_upkeep(photos, modes, sources, scratch)})
+            if not quick:
+                results.tables[f"{size:,} images, cold commands"] = _cold(photos, modes, sources)
+                upkeep.append({"images": size, **_upkeep(photos, modes, sources, scratch)})
         shutil.rmtree(folder)
-    results.tables["Edits, memory and disk"] = upkeep
+    if upkeep:
+        results.tables["Edits, memory and disk"] = upkeep
     if files:
         results.tables[f"Indexing {files:,} different files"] = _long_run(sources, scratch, files)
     warm = [{row["query"]: row["p50 ms"] for row in results.tables[f"{size:,} images"]} for size in sorted(sizes)]
@@ -175,9 +177,8 @@ def _lancedb(photos: Collection, ids: list[int], scratch: Path) -> tuple[list[fl
     photos.export(file := scratch / "vectors.npz")
     vectors = np.load(file)["scene"].astype(np.float32)
     column = pyarrow.FixedSizeListArray.from_arrays(pyarrow.array(vectors.ravel()), vectors.shape[1])
-    table = lancedb.connect(scratch / "lance").create_table(
-        "photos", pyarrow.table({"vector": column}), mode="overwrite"
-    )
+    # A new table each time: its row ids are positions only until it is overwritten.
+    table = lancedb.connect(scratch / "lance").create_table(str(len(vectors)), pyarrow.table({"vector": column}))
     table.create_index(
         index_type="IVF_SQ", num_partitions=round(len(vectors) ** 0.5), max_iterations=10, sample_rate=64
     )

@@ -1,10 +1,13 @@
 """The one way kernels are compiled."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,15 +21,28 @@ INT = numba.types.int64
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing Numba's whole compiler and SciPy, which takes a fifth of a second."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
+        except Exception:  # these two calls are Numba's internals; its own way is slower, but always right
+            return super().load_overload(signature, context)
+
+
 def kernel(*arguments: Any, fastmath: bool = False) -> Callable[[Function], Function]:
     """Compile a function for exactly these argument types, caching the machine code where a folder is writable."""
 
     def compile_function(function: Function) -> Function:
-        options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
-        try:
-            compiled = numba.njit([arguments], cache=True, **options)(function)
-        except (RuntimeError, OSError):  # a read-only install with no home folder, or a full disk
-            compiled = numba.njit([arguments], **options)(function)
+        compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+        # These two mean a read-only install with no home folder, and a full disk while saving.
+        with contextlib.suppress(RuntimeError, OSError):
+            compiled._cache = _QuickCache(function)
+            compiled.compile(arguments)
+        compiled.compile(arguments)
+        compiled.disable_compile()
         return cast(Function, compiled)
 
     return compile_function

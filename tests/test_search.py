@@ -253,3 +253,13 @@ def test_notebook_output_escapes_names(tmp_path):
     html = photos.search("red")._repr_html_()
     assert "&lt;b&gt;x.png" in html
     assert "data:image/jpeg" in html
+
+
+def test_deleting_a_keyword_forgets_a_slip_but_keeps_rejections(photos):
+    photos.feedback("beech", good=[1])
+    photos.untag("beech", 1)
+    photos.feedback("beach", bad=[1])
+    photos.keywords.delete("beech", "beach")
+    assert 1 not in [hit.id for hit in photos.search("beach", limit=0)]
+    with pytest.raises(UsageError, match="did you mean 'beach'"):
+        photos.search("beech")

@@ -141,11 +141,12 @@ def scale(
     size: Annotated[list[int] | None, o.option(min=1000, metavar="N", help="[default: 10000, 100000, 1000000]")] = None,
     queries: Queries = 300,
     files: Annotated[int, o.option(min=0, metavar="N", help="Also index this many different real files.")] = 0,
+    quick: Annotated[bool, o.option("--quick", help="Only the warm queries.")] = False,
     format: o.Format = o.ReportFormat.table,
     plot: Plot = None,
 ) -> None:
     """Queries, edits, memory and disk on large indexes of blended descriptors, beside NumPy, LanceDB and SQLite."""
-    _run("scale", format, plot, images, size or [10_000, 100_000, 1_000_000], queries, files)
+    _run("scale", format, plot, images, size or [10_000, 100_000, 1_000_000], queries, files, quick)
 
 
 @bench.command()

@@ -27,7 +27,8 @@ class ColourShares:
     def extract(self, batch: Batch) -> NDArray[Any]:
         from pixhound.kernels.colour import region_shares
 
-        shares = region_shares(batch.pixels, self.palette.table, len(self.palette.shades), 1)
+        # Shares that are kept in bytes gain nothing from more than every second pixel of every second row.
+        shares = region_shares(batch.pixels, self.palette.table, len(self.palette.shades), 1 if self._exact else 2)
         return shares if self._exact else np.diff(np.rint(shares.cumsum(axis=2) * 255), prepend=0).astype(np.uint8)
 
     def by_name(self, features: NDArray[Any]) -> NDArray[np.float32]:

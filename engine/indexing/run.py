@@ -87,10 +87,10 @@ class Run:
         jobs = [job for job in plan.jobs if job.path not in dead]
         train.keep_current(self, jobs, outdated)
         with self.store.read() as tables:
-            descriptors = read_schema(tables).descriptors
+            descriptors, may_know = read_schema(tables).descriptors, tables.size("contents") > 0
         try:
             if jobs:
-                work = Extract(descriptors, self._known(descriptors) if self.runner.local else None)
+                work = Extract(descriptors, self._known(descriptors) if may_know and self.runner.local else None)
                 for results in self.results("indexing", work, jobs):
                     writer.add(results)
         except KeyboardInterrupt:

@@ -66,12 +66,14 @@ def link_colours(tables: Tables, pairs: list[tuple[str, str]], linked: bool = Tr
 
 
 def delete_keyword(tables: Tables, keyword: str) -> None:
-    """Photos keep their tags, which are the user's own work; the keyword goes once it has none."""
+    """Tags and rejections are the user's own work, and stay. A word with no colours and no tags is forgotten whole."""
     links = tables.links(keyword)
-    in_use = bool(links["weight"].any())
-    for id in [] if in_use else links["id"].tolist():
+    if links["weight"].any() or (len(links) and tables.keywords().get(keyword)):
+        tables.set_keyword(keyword, [])
+        return
+    for id in links["id"].tolist():
         tables.set_link(keyword, id, None)
-    tables.set_keyword(keyword, [] if in_use else None)
+    tables.set_keyword(keyword, None)
 
 
 def learn_colours(snapshot: Snapshot, tables: Tables) -> list[tuple[str, str]]:
