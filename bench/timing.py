@@ -47,6 +47,7 @@ def run(scratch: Path, images: Path | None, index: Path | None, preset: str, cou
         "'published' is Ren, Shen and Guo's Table 2: other photos, and other hardware (Matlab on a Pentium III).",
     ]
     chart = bars(title, rows, "mode", ["p50 ms", "cold p50 ms", "published ms"], "milliseconds", logarithmic=True)
+    chart.series["published, on other hardware"] = chart.series.pop("published ms")
     return Results({title: rows}, [chart], notes)
 
 
