@@ -11,7 +11,7 @@ from pixhound.search.snapshot import Snapshots
 from pixhound.segments.catalogue import write_segments
 from pixhound.segments.schema import read_settings, write_new_schema
 from pixhound.settings import Settings, choose
-from pixhound.store.environment import Store, create_store, indexer_lock, open_store
+from pixhound.store.environment import Store, create_store, open_store
 from pixhound.store.layout import Tables
 
 
@@ -72,6 +72,6 @@ class IndexFolder:
     def changing_photos(self, create: bool = False) -> Iterator[Store]:
         """Holds the indexer lock, and brings the segments up to date afterwards."""
         store = self.writable(create)
-        with indexer_lock(self.path):
+        with store.sole_indexer():
             yield store
             write_segments(store)

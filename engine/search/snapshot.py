@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pixhound.errors import StoreError
 from pixhound.keywords.lexicon import Lexicon
 from pixhound.segments.catalogue import Catalogue, LostSegmentError, write_segments
-from pixhound.store.environment import Store, indexer_lock
+from pixhound.store.environment import Store
 from pixhound.store.layout import Tables
 
 Value = TypeVar("Value")
@@ -63,7 +63,7 @@ class Snapshots:
                     yield snapshot, tables
                     return
             if attempt == 1 and self._may_repair:
-                with contextlib.suppress(StoreError), indexer_lock(self._store.folder, patience=0):
+                with contextlib.suppress(StoreError), self._store.sole_indexer(patience=0):
                     write_segments(self._store)
 
     def _of(self, tables: Tables, files: bool) -> Snapshot:

@@ -252,6 +252,13 @@ class Store:
                     self._end()
                 self._reopen(True, size + size // 2)
 
+    @contextlib.contextmanager
+    def sole_indexer(self, patience: float = _LOCK_PATIENCE) -> Iterator[None]:
+        with indexer_lock(self.folder, patience):
+            # A writer killed as it committed can leave its last commit hidden from readers until the next write.
+            self.write(lambda _: None)
+            yield
+
     def _fill_out(self, environment: lmdb.Environment) -> None:
         """LMDB may leave its last free pages unwritten, which looks like truncation and costs a full check."""
         if self._missing_bytes(environment) > 0:
