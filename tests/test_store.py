@@ -78,7 +78,9 @@ def test_kill_nine_loses_nothing(prepared, many, tmp_path):
 def test_searches_and_tags_go_on_during_indexing_and_ctrl_c_is_quiet(photos, many, tmp_path):
     samples.repeated(samples.photos_in(many), tmp_path / "more", 15_000)
     with subprocess.Popen(
-        [*COMMAND, "index", tmp_path / "more", "--index", photos.path, "--workers", "1"], stderr=subprocess.PIPE
+        [*COMMAND, "index", tmp_path / "more", "--index", photos.path, "--workers", "1"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
     ) as indexer:
         while len(photos) == 36:
             assert indexer.poll() is None

@@ -97,8 +97,8 @@ try {
   setUpTools(info);
   addEventListener("popstate", show);
   addEventListener("keywordschange", () => (loadKeywords(), state.read("view") || showResults(info.photos)));
-  show();
   await loadKeywords();
+  show();
 } catch (error) {
   showError(error);
 }
