@@ -14,7 +14,7 @@ from pixhound.records import Content, File, Link, Record, Source
 from pixhound.segments.schema import read_schema
 from pixhound.store import codec
 from pixhound.store.layout import Tables
-from pixhound.vectors.index import squared_distances
+from pixhound.vectors.index import Vectors
 
 PER_FOLDER = 250
 TAGS = [f"tag{number}" for number in range(200)]
@@ -66,10 +66,8 @@ def _blend(real: NDArray[Any], alike: NDArray[Any], count: int, random: np.rando
 def fill(index: IndexFolder, real: NDArray[Any], size: int) -> dict[int, str]:
     """Returns the tag given to each tagged photo: a third have one, and a few tags are far commoner than the rest."""
     random = np.random.default_rng(size)
-    scenes = real["scene"].astype(np.float32)
-    alike = np.vstack(
-        [np.argsort(squared_distances(part, scenes), axis=1)[:, :50] for part in np.array_split(scenes, 20)]
-    )
+    scenes = Vectors.of(real["scene"].astype(np.float32))
+    alike = np.vstack([np.argsort(scenes.distances(part))[:, :50] for part in np.array_split(scenes.values, 20)])
     popularity = 1 / np.arange(1, len(TAGS) + 1)
     tagged = np.flatnonzero(random.random(size) < 1 / 3) + 1
     tags = dict(

@@ -1,6 +1,6 @@
 """Representative colours. A pixel takes the shade of its nearest representative, and each shade has a name."""
 
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ _OKLAB_WEIGHTS = np.array([[1], [2.2], [2.2]], np.float32)
 # Shades this much further from a colour than its nearest shade count a half, and a quarter, towards it.
 _NEAR_SHADES = (0.03, 0.06)
 
+WeightedShades = tuple[tuple[int, float], ...]  # each shade's number, and how much it counts
+
 
 class Shade(NamedTuple):
     name: str
@@ -31,7 +33,7 @@ class Palette:
         self.shades = shades
         self.perceptual = perceptual
         self.bits = bits
-        self.named = cache(self._named)
+        self.named, self.resembling = cache(self._named), lru_cache(maxsize=256)(self._resembling)
         self.names = list(dict.fromkeys(shade.name for shade in shades))
         self._owners = np.repeat(np.arange(len(shades)), [len(shade.representatives.split()) for shade in shades])
         codes = bytes.fromhex(" ".join(shade.representatives for shade in shades))
@@ -53,19 +55,20 @@ class Palette:
         """A 0/1 matrix (shades, names) that adds shades up to names."""
         return np.array([[shade.name == name for name in self.names] for shade in self.shades], np.float32)
 
-    def _named(self, name: str | None, tone: str = "") -> dict[int, float]:
+    def _named(self, name: str | None, tone: str = "") -> WeightedShades:
         """The shades that a colour name and a tone stand for. With no name, every shade of that tone."""
         family = [number for number, shade in enumerate(self.shades) if name in (None, shade.name)]
-        return dict.fromkeys([number for number in family if tone and self.shades[number].tone == tone] or family, 1.0)
+        toned = [number for number in family if tone and self.shades[number].tone == tone]
+        return tuple((number, 1.0) for number in toned or family)
 
-    def resembling(self, rgb: tuple[int, int, int]) -> dict[int, float]:
+    def _resembling(self, rgb: tuple[int, int, int]) -> WeightedShades:
         """How much each shade counts towards any colour: its own shade fully, and close ones in part."""
         offsets = self._points(self._representatives) - self._points(np.reshape(rgb, (3, 1)))
         distances = np.full(len(self.shades), np.inf)
         np.minimum.at(distances, self._owners, np.linalg.norm(offsets, axis=0))
         own, *others = np.argsort(distances, kind="stable")[:4].tolist()
         steps = np.digitize(distances - distances[own], _NEAR_SHADES)
-        return {own: 1.0} | {shade: 0.5 ** (1 + int(steps[shade])) for shade in others if steps[shade] < 2}
+        return (own, 1.0), *((shade, 0.5 ** (1 + int(steps[shade]))) for shade in others if steps[shade] < 2)
 
     def swatch(self, shade: int) -> str:
         return "#" + self.shades[shade].representatives[:6]

@@ -31,6 +31,15 @@ class Space(NamedTuple):
         moved = moved * (size(like) / size(moved))
         return np.asarray(moved.round().clip(-127, 127) if self.dtype == np.int8 else moved)
 
+    def balance(self, anchors: NDArray[Any], pulls: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
+        """The point whose nearest vectors have the least sum of pulls times squared distances to the anchors."""
+        if self.kind == "histogram":
+            return np.asarray(like + pulls @ (anchors - like) / max(pulls.sum(), 0.01 * np.abs(pulls).sum(), 1e-300))
+        if not (length := np.linalg.norm(point := pulls @ anchors)):
+            return like
+        point *= np.linalg.norm(anchors[0]) / length
+        return np.asarray(point.round().clip(-127, 127) if self.dtype == np.int8 else point)
+
 
 class Descriptor(Protocol):
     stored: np.dtype[Any]  # one photo's features, as a sub-array type

@@ -19,9 +19,9 @@ class Vocabulary(NamedTuple):
     intercepts: NDArray[np.float32]
     scene_model: str  # the fingerprint of the weights that it was fitted to
 
-    def probability(self, word: int | slice, distances: NDArray[Any]) -> NDArray[np.float32]:
+    def probability(self, word: int | slice, distances: NDArray[Any]) -> NDArray[Any]:
         against = np.minimum(self.slopes[word] * distances - self.intercepts[word], 60)
-        return np.asarray(1 / (1 + np.exp(against)), np.float32)
+        return np.asarray(1 / (1 + np.exp(against)))
 
 
 @cache

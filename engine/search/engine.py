@@ -13,13 +13,15 @@ from pixhound.query.terms import Colour, FreeText, Word
 from pixhound.results import Hit, Hits
 from pixhound.search.examples import Example, require_shipped_scene_model
 from pixhound.search.expand import expanded
+from pixhound.search.fusion import Fusion
 from pixhound.search.keywords import KeywordPart, LearnedKeyword, WeightedLinks
 from pixhound.search.parts import ColourPart, LargestClasses, Likeness, Part, TextLikeness
-from pixhound.search.rank import APPROXIMATE_DEPTH, SPARE, Fetched, Fusion, Ranking, rank
+from pixhound.search.rank import APPROXIMATE_DEPTH, SPARE, Fetched, Ranking, rank
 from pixhound.search.refine import KernelFeedback, rocchio
 from pixhound.search.request import Request
-from pixhound.search.selection import Selection, select
+from pixhound.search.selection import EXACT, Selection, select
 from pixhound.search.snapshot import Snapshot
+from pixhound.segments.block import Block
 from pixhound.segments.catalogue import usable_cores
 from pixhound.store.layout import Tables
 
@@ -145,7 +147,7 @@ class Search:
             for hit, match in zip(hits, least_sure, strict=True):
                 hit.match = match
         if self.request.explain:
-            parts = {part.label: part.score(segment, best.rows).clip(0, 1).tolist() for part in self.fusion.parts}
+            parts = {part.label: part.score(Block(segment, best.rows)).clip(0, 1).tolist() for part in self.fusion.parts}
             for position, hit in enumerate(hits):
                 hit.parts = {label: values[position] for label, values in parts.items()}
         return hits
@@ -184,12 +186,12 @@ def fetch_together(searches: list[Search]) -> None:
     batches: dict[tuple[Selection, str, float, int], list[Search]] = defaultdict(list)
     for search in searches:
         parts = search.fusion.parts
-        if len(parts) == 1 and parts[0].by_distance and search.count <= APPROXIMATE_DEPTH:
-            descriptor, _, effort = parts[0].leads[0]
+        if len(parts) == 1 and parts[0].by_distance and parts[0].descriptor and search.count <= APPROXIMATE_DEPTH:
             for selection in (each for each in search.selections if not each.is_narrow):
-                batches[selection, descriptor, effort * selection.effort(search.exact), search.count].append(search)
+                effort = selection.effort(EXACT if search.exact else parts[0].effort)
+                batches[selection, parts[0].descriptor, effort, search.count].append(search)
     for (selection, descriptor, effort, count), batch in batches.items():
-        points = np.array([search.fusion.parts[0].leads[0].point for search in batch])
+        points = np.array([search.fusion.parts[0].anchors[0] for search in batch])
         index = selection.segment.vectors[descriptor]
         found = index.nearest(points, count + SPARE, selection.bitmap, effort, usable_cores())[1]
         for search, rows in zip(batch, found, strict=True):

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.descriptors.scene import LENGTH
-from pixhound.search.parts import Lead
-from pixhound.search.selection import Selection
+from pixhound.search.selection import EXACT, Selection
 
 _NEIGHBOURS = 10
 _WEIGHT = 2 / _NEIGHBOURS
@@ -19,7 +18,7 @@ def expanded(point: NDArray[Any], own_id: int | None, everything: list[Selection
     found = []
     for selection in everything:
         # Any few good neighbours serve, so an approximate index reads few cells.
-        rows = selection.nearest(Lead("scene", point, 0.5), _NEIGHBOURS + 1, exact)
+        rows = selection.nearest("scene", point, _NEIGHBOURS + 1, EXACT if exact else 0.5)
         found.append(selection.segment.vectors["scene"].take(rows[selection.segment.ids[rows] != (own_id or 0)]))
     if not found or not len(vectors := found[0] if len(found) == 1 else np.concatenate(found)):
         return point

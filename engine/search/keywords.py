@@ -11,10 +11,12 @@ from pixhound.keywords.lexicon import Meaning
 from pixhound.query.terms import Word, label
 from pixhound.records import Source
 from pixhound.regions import ANYWHERE
-from pixhound.search.parts import FAR, Lead, Part
+from pixhound.search.parts import FAR, Part
 from pixhound.search.refine import Regression
 from pixhound.search.snapshot import Snapshot
-from pixhound.segments.segment import Blend, Segment, blend
+from pixhound.segments.block import Block
+from pixhound.segments.segment import Segment
+from pixhound.segments.shares import blend
 from pixhound.store.layout import LINK_ROWS, Tables
 from pixhound.vectors.index import Rows
 
@@ -71,12 +73,9 @@ class KeywordPart(Part):
         self.required = not term.negated
         palette = snapshot.descriptors.colour.palette
         self._names = [palette.names.index(colour) for colour in meaning.colours]
-        self._shades = {shade: 1.0 for name in meaning.colours for shade in palette.named(name)}
+        shades = tuple(shade for name in meaning.colours for shade in palette.named(name))
+        self._blend = blend(palette, shades, term.place)
         self.unlinked_match = "colour"
-
-    @cached_property
-    def _blend(self) -> Blend:
-        return blend(self._shades, self.term.place)
 
     def favourites(self, segment: Segment) -> NDArray[np.intp]:
         return (
@@ -98,27 +97,26 @@ class KeywordPart(Part):
 class WeightedLinks(KeywordPart):
     """Method 1. The mean of these scores orders by keywords matched, then summed weights, then colour share."""
 
-    reads_vectors = False
+    has_colour = True
     heaviest_sum = 1.0  # no photo's weights for the query's keywords add up to more
 
     @property
     def heaviest(self) -> float:
         return max([1.0, *(float(links.weights.max()) for links in self.links.values())])
 
-    def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:
-        by_colour = self._names and not self.term.tagged
-        weights = np.zeros(len(segment.ids[rows]))
-        if by_colour:
-            weights += segment.dominated(self._names, self.term.place, rows)
-        if links := self.links.get(segment):
-            positions, which = links.among(rows)
+    def score(self, block: Block) -> NDArray[Any]:
+        weights = np.zeros(len(block))
+        if self._names and not self.term.tagged:
+            weights += block.dominated(self._names, self.term.place)
+        if links := self.links.get(block.segment):
+            positions, which = links.among(block.rows)
             weights[positions] = links.weights[which]
         if self.term.negated:
             return np.asarray((weights == 0).astype(np.float64))
         scores = weights * ((0.5 - _TIE_BREAK) / self.heaviest_sum)
         scores += 0.5
         if self._names:
-            scores += segment.share(self._blend, rows).astype(np.float64) * _TIE_BREAK
+            scores += block.share(self._blend).astype(np.float64) * _TIE_BREAK
         scores *= weights > 0
         return scores
 
@@ -126,74 +124,83 @@ class WeightedLinks(KeywordPart):
 class LearnedKeyword(KeywordPart):
     """Linked photos first, by weight; then guesses from the vocabulary or the colour table, corrected by the links."""
 
+    effort = FAR
+
     def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
         super().__init__(term, meaning, snapshot, tables)
         self._space = snapshot.spaces["scene"]
         self._word = meaning.vocabulary
         self._placed = bool(term.place and self._names)
-        self.reads_vectors = self._word is not None or bool(self.links)
-        self.unlinked_match = "guess" if self.reads_vectors else "colour"
+        self._taught = bool(self.links) and not term.tagged
+        self.descriptor = "scene" if self._word is not None or self._taught else None
+        self.has_colour = (self._placed and self.required) or not self.descriptor
+        self.unlinked_match = "guess" if self._word is not None or self.links else "colour"
         self.links_come_first = self.required and not self._placed
         self.by_distance = self._word is not None and self.links_come_first and not self.links
 
     @cached_property
-    def leads(self) -> tuple[Lead, ...]:  # type: ignore[override]
-        if self.term.negated:
-            return ()
-        taught = self._lesson.leads() if self._lesson else ()
-        return taught if self._word is None else (Lead("scene", shipped_vocabulary().points[self._word], FAR), *taught)
-
-    @property
-    def has_colour(self) -> bool:
-        return self._placed and self.required
-
-    def colour_fit(self, segment: Segment, rows: Rows) -> NDArray[Any]:
-        return 0.05 + 0.95 * np.sqrt(segment.share(self._blend, rows))
-
-    def _untaught(self, segment: Segment, rows: Rows) -> NDArray[Any]:
-        if self._word is not None:
-            vocabulary = shipped_vocabulary()
-            distances = segment.vectors["scene"].distances(vocabulary.points[self._word, None], rows)[0]
-            return vocabulary.probability(self._word, distances)
-        if self._names and not self.term.tagged:  # a colour alone is weak evidence
-            return segment.share(self._blend, rows) * segment.dominated(self._names, ANYWHERE, rows) / 2
-        return np.zeros(len(segment.ids[rows]), np.float32)
+    def anchors(self) -> NDArray[Any]:  # type: ignore[override]
+        """The word's point, then the photos that it was taught with."""
+        word = [] if self._word is None else [shipped_vocabulary().points[self._word, None]]
+        return np.concatenate([*word, *([self._lesson.vectors] if self._taught else [])], dtype=np.float32)
 
     @cached_property
-    def _lesson(self) -> Regression | None:
+    def _lesson(self) -> Regression:
         """What the linked and the rejected photos add to the untaught guess."""
-        if self.term.tagged or not self.links:
-            return None
         vectors, targets = [], []
         for wanted in (1, 0):
             marked = {segment: links.rows[(links.weights > 0) == wanted] for segment, links in self.links.items()}
             step = max(1, -(-sum(map(len, marked.values())) // _MOST_EXAMPLES))
             skip = 0
             for segment, rows in marked.items():
-                vectors.append(segment.vectors["scene"].take(rows[skip::step]))
-                targets.append(wanted - self._untaught(segment, rows[skip::step]))
+                block = Block(segment, rows[skip::step])
+                vectors.append(block.vectors("scene").values)
+                targets.append(wanted - self._untaught(block))
                 skip = (skip - len(rows)) % step
-        return Regression("scene", self._space, np.concatenate(vectors), np.concatenate(targets), _SHARPNESS)
+        return Regression(self._space, np.concatenate(vectors), np.concatenate(targets), _SHARPNESS)
 
-    def _guess(self, segment: Segment, rows: Rows) -> NDArray[Any]:
-        guess = self._untaught(segment, rows)
-        if self._lesson is None:
+    def _untaught(self, block: Block) -> NDArray[Any]:
+        if self._word is not None:
+            distances = block.vectors("scene").distances(shipped_vocabulary().points[self._word, None])
+            return shipped_vocabulary().probability(self._word, distances[0])
+        if self._names and not self.term.tagged:  # a colour alone is weak evidence
+            return block.share(self._blend) * block.dominated(self._names, ANYWHERE) / 2
+        return np.zeros(len(block), np.float32)
+
+    def _corrected(self, guess: NDArray[Any], to_lesson: NDArray[Any]) -> NDArray[Any]:
+        """Squeezed into 0..1 without flattening either end, so that the order survives."""
+        return np.asarray(1 / (1 + np.exp(-(8 * (guess + self._lesson.predict(to_lesson) - 0.5)).clip(-60, 60))))
+
+    def _guess(self, block: Block) -> NDArray[Any]:
+        guess = self._untaught(block)
+        if not self._taught:
             return guess
-        taught = guess + self._lesson.predict(segment, rows)
-        # Squeezed into 0..1 without flattening either end, so that the order survives.
-        squeezed = 1 / (1 + np.exp(-(8 * (taught - 0.5)).clip(-60, 60)))
-        return np.asarray(squeezed if self._word is not None or self._lesson.leads() else squeezed * (guess > 0))
+        corrected = self._corrected(guess, block.vectors("scene").distances(self._lesson.vectors))
+        return corrected if self._word is not None or self._lesson.likes_any else corrected * (guess > 0)
 
-    def score(self, segment: Segment, rows: Rows) -> NDArray[Any]:
-        count = len(segment.ids[rows])
-        links = self.links.get(segment)
-        positions, which = links.among(rows) if links else ((), None)
-        scores = self._guess(segment, rows) * BEST_GUESS if len(positions) < count else np.zeros(count, np.float32)
-        in_place: Any = self.colour_fit(segment, rows) if self._placed else None
+    def likeness(self, distances: NDArray[Any]) -> NDArray[Any]:
+        guess: Any = 0 if self._word is None else shipped_vocabulary().probability(self._word, distances[0])
+        guess = self._corrected(guess, distances[self._word is not None :]) if self._taught else guess
+        return self._signed(guess * BEST_GUESS)
+
+    def _signed(self, scores: NDArray[Any]) -> NDArray[Any]:
+        return np.maximum(1 - scores / BEST_GUESS, 0) ** 4 if self.term.negated else scores
+
+    def _in_place(self, block: Block) -> NDArray[Any]:
+        return 0.05 + 0.95 * np.sqrt(block.share(self._blend))
+
+    def colour_fit(self, block: Block) -> NDArray[Any]:
+        return self._in_place(block) if self.descriptor else self.score(block)
+
+    def score(self, block: Block) -> NDArray[Any]:
+        count, links = len(block), self.links.get(block.segment)
+        positions, which = links.among(block.rows) if links else ((), None)
+        scores = self._guess(block) * BEST_GUESS if len(positions) < count else np.zeros(count, np.float32)
+        in_place: Any = self._in_place(block) if self._placed else None
         if self._placed:
             scores *= in_place
         if links:
             weights = links.weights[which]
             above = weights / (weights + 1) * (in_place[positions] if self._placed else 1)
             scores[positions] = np.where(weights > 0, BEST_GUESS + (1 - BEST_GUESS) * above, 0)
-        return np.maximum(1 - scores / BEST_GUESS, 0) ** 4 if self.term.negated else scores
+        return self._signed(scores)

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.search.fusion import NO_MATCH, Fusion
 from pixhound.search.keywords import BEST_GUESS, LearnedKeyword
-from pixhound.search.parts import Part
-from pixhound.search.selection import Selection
+from pixhound.search.selection import EXACT, Selection
 from pixhound.search.shortlist import shortlist
+from pixhound.segments.block import Block, blocks
 from pixhound.segments.segment import Segment
-from pixhound.vectors.index import Rows
 
 # How many hits come from approximate search. Deeper pages go on exactly, with whatever it had not returned.
 APPROXIMATE_DEPTH = 500
@@ -18,41 +18,6 @@ SPARE = 8  # extra neighbours, to see whether a tie runs past the cut
 _FEW_ROWS = 1024
 _BLOCK = 1 << 17
 _VECTOR_BLOCK = 1 << 14
-# Added to each factor, so that photos which fail one term are still ordered by the others.
-_FLOOR = 1e-3
-_NO_MATCH = -1
-
-
-class Fusion(NamedTuple):
-    """The geometric mean of the parts, so that all must fit; or, as in the paper, their plain mean."""
-
-    parts: list[Part]
-    geometric: bool
-
-    def raw(self, segment: Segment, rows: Rows) -> NDArray[Any]:
-        """Values that order as the scores do, and are negative for a photo that is no match."""
-        if not self.parts:
-            return np.ones(len(segment.ids[rows]), np.float32)
-        total: Any = None
-        unmatched: Any = None
-        for part in self.parts:
-            scores = part.score(segment, rows)
-            if part.required:
-                fails = scores == 0
-                unmatched = fails if unmatched is None else unmatched | fails if self.geometric else unmatched & fails
-            if self.geometric and len(self.parts) > 1:
-                scores += _FLOOR
-            if total is None:
-                total = scores.astype(np.float64) if len(self.parts) > 8 else scores  # a long product would underflow
-            else:
-                total = total * scores if self.geometric else total + scores
-        return total if unmatched is None else total + unmatched * total.dtype.type(_NO_MATCH - len(self.parts))  # type: ignore[no-any-return]
-
-    def scores(self, raw: NDArray[Any]) -> NDArray[np.float64]:
-        count, raw = len(self.parts), raw.astype(np.float64)
-        if count > 1:
-            raw = raw ** (1 / count) - _FLOOR if self.geometric else raw / count
-        return np.asarray(np.minimum(np.maximum(raw, 0), 1))
 
 
 class Ranking(NamedTuple):
@@ -88,13 +53,13 @@ def _joined(rankings: list[Ranking]) -> Ranking:
 
 
 def _is_approximate(fusion: Fusion, selection: Selection) -> bool:
-    return selection.segment.has_cells and not selection.is_narrow and bool(fusion.parts)
+    return selection.segment.has_cells and not selection.is_narrow and bool(fusion.descriptors)
 
 
 def _merged(fusion: Fusion, selections: list[Selection], count: int, exact: bool, fetched: Fetched) -> Ranking:
     best = _NOTHING
     for position, selection in enumerate(selections):
-        to_beat = best.raw[-1] if len(best.raw) == count else _NO_MATCH
+        to_beat = best.raw[-1] if len(best.raw) == count else NO_MATCH
         rows, raw = _candidates(fusion, selection, count, exact, to_beat, fetched.get(selection.segment))
         found = Ranking(raw, selection.segment.ids[rows], np.full(len(rows), position), rows)
         found = _joined([best, found]) if len(best.ids) else found
@@ -120,19 +85,23 @@ def _candidates(
         rows = selection.rows
     if rows is None and only and only.by_distance and (found := _nearest(fusion, selection, count, exact, fetched)):
         return found
-    if rows is None and not exact and _is_approximate(fusion, selection):
-        rows = shortlist(parts, selection)
-    return _scan(fusion, selection, count) if rows is None else _best(rows, fusion.raw(segment, rows), count)
+    if rows is not None:
+        return _best(rows, fusion.raw(Block(segment, rows)), count)
+    if not exact and _is_approximate(fusion, selection):
+        return _best(*shortlist(fusion, selection), count)
+    return _scan(fusion, selection, count)
 
 
 def _nearest(
     fusion: Fusion, selection: Selection, count: int, exact: bool, rows: NDArray[np.int64] | None
 ) -> tuple[NDArray[np.intp], NDArray[Any]] | None:
     """FAISS's neighbours, scored again. It orders ties as it likes, so fetch more until none runs past the cut."""
-    wanted = count + SPARE
+    part, wanted = fusion.parts[0], count + SPARE
+    assert part.descriptor
     while wanted <= max(selection.count // 8, 64):
-        rows = selection.nearest(fusion.parts[0].leads[0], wanted, exact) if rows is None else rows
-        raw = fusion.raw(selection.segment, rows)
+        if rows is None:
+            rows = selection.nearest(part.descriptor, part.anchors[0], wanted, EXACT if exact else part.effort)
+        raw = fusion.raw(Block(selection.segment, rows))
         if len(rows) < wanted or raw[-1] < raw[count - 1] - 1e-6 * raw[0]:
             return rows, raw
         wanted, rows = 4 * wanted, None
@@ -141,14 +110,11 @@ def _nearest(
 
 def _scan(fusion: Fusion, selection: Selection, count: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """Score every row, in blocks that stay in the processor's cache."""
-    segment = selection.segment
-    step = _VECTOR_BLOCK if any(part.reads_vectors for part in fusion.parts) else _BLOCK
     rows, raw = _NOTHING.rows, _NOTHING.raw
-    for start in range(0, len(segment), step):
-        block = slice(start, min(start + step, len(segment)))
-        scores = fusion.raw(segment, block)
+    for start, block in blocks(selection.segment, _VECTOR_BLOCK if fusion.descriptors else _BLOCK):
+        scores = fusion.raw(block)
         if selection.mask is not None:
-            scores = np.where(selection.mask[block], scores, _NO_MATCH)
+            scores = np.where(selection.mask[block.rows], scores, NO_MATCH)
         # A later row has a later id, so it must do better than the last one kept, not just as well.
         better = (scores > raw.min() if len(raw) == count else scores >= _cut(scores, count)).nonzero()[0]
         if not start:

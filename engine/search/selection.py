@@ -1,20 +1,20 @@
 """Which rows of each segment a query may return."""
 
-import math
 import os
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.query.filters import Filters, glob_pattern
 from pixhound.search.keywords import find_links
-from pixhound.search.parts import Lead
 from pixhound.search.snapshot import Snapshot
 from pixhound.segments.build import DAY
 from pixhound.segments.segment import Segment
 from pixhound.store.layout import Tables
 
+EXACT = float("inf")  # the effort that reads every cell
 _MOST_READ_SINGLY = 1 << 16
 
 
@@ -43,16 +43,16 @@ class Selection:
         """Few enough rows to read one by one, and so exactly."""
         return self.count <= min(_MOST_READ_SINGLY, len(self.segment) // 8)
 
-    def effort(self, exact: bool) -> float:
+    def effort(self, wanted: float) -> float:
         """Under a filter, read more cells, to meet as many allowed photos."""
-        return math.inf if exact else round(len(self.segment) / self.count, 1)
+        return wanted * round(len(self.segment) / self.count, 1)
 
-    def nearest(self, lead: Lead, count: int, exact: bool) -> NDArray[np.int64]:
-        index = self.segment.vectors[lead.descriptor]
+    def nearest(self, descriptor: str, point: NDArray[Any], count: int, effort: float) -> NDArray[np.int64]:
+        index = self.segment.vectors[descriptor]
         if self.is_narrow:
-            return index.nearest_among(lead.point, count, self.rows)
-        rows = index.nearest(lead.point[None], count, self.bitmap, lead.effort * self.effort(exact))[1][0]
-        return np.asarray(rows[rows >= 0])
+            return index.nearest_among(point, count, self.rows)
+        rows: NDArray[np.int64] = index.nearest(point[None], count, self.bitmap, self.effort(effort))[1][0]
+        return rows if rows[-1] >= 0 else rows[rows >= 0]
 
     def among(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         return rows if self.mask is None else rows[self.mask[rows]]

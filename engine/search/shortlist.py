@@ -1,82 +1,135 @@
-"""In a very large segment, the few thousand photos worth scoring for a query of several parts."""
+"""In a very large segment, the few thousand photos worth scoring for a query that no single distance orders.
 
-from functools import reduce
+A first guess comes from the centres of the index's cells. Near the best photos of that guess, the score is close to a
+weighted sum of the distances to the query's anchors, and FAISS can find the best photos by such a sum.
+"""
+
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.search.parts import Lead, Part
+from pixhound.search.fusion import Fusion
+from pixhound.search.parts import Part
 from pixhound.search.selection import Selection
-from pixhound.segments.segment import Segment
+from pixhound.segments.block import Block, blocks
+from pixhound.vectors.index import Vectors
 
-_NEAREST = 1200
 _MOST_FAVOURITES = 6000
-_WELL_COLOURED = 0.15  # of the photos
-_PROMISING = 3000
+_PROMISING = 3500
+_SEEDS = 24  # the best cells, and then the best photos, from which a search starts
+_FIRST, _SECOND = (500, 2), (1000, 6)  # each round's neighbours and effort
+_SAME_WAY = 0.9  # a cosine
+_MOST_WAYS = 6
+# Where the colours fit this well on average, beside their best fit, enough of the nearest photos will have them.
+_PLENTY = 0.7
 _BLOCK = 1 << 17
+_SAMPLE = 4096
 
 
-def shortlist(parts: list[Part], selection: Selection) -> NDArray[np.intp] | None:
-    """Ascending rows, the same for any limit. None if no vector leads the way, so that all must be scanned."""
-    if not (leads := _merged_leads(parts)):
-        return None
+def shortlist(fusion: Fusion, selection: Selection) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Ascending rows with their raw scores, the same for any limit."""
     segment = selection.segment
-    found = [selection.among(part.favourites(segment))[:_MOST_FAVOURITES] for part in parts]
-    if (fit := _colour_fit(parts, selection)) is None:
-        found += [selection.nearest(lead, _NEAREST, False) for lead in leads]
+    guides = [_Guide(fusion, selection, descriptor) for descriptor in fusion.descriptors]
+    found = [selection.among(part.favourites(segment))[:_MOST_FAVOURITES] for part in fusion.parts]
+    sample = Block(segment, np.arange(0, len(segment), 1 + len(segment) // _SAMPLE))
+    fit = _colour_fit(fusion, sample)
+    plenty = (1 if fit is None else fit.mean() / (fit.max() + 1e-9)) / len(guides)
+    if plenty >= _PLENTY:
+        found += guides[0].from_centres()
     else:
-        found += [selection.nearest(lead._replace(effort=lead.effort**0.5), _NEAREST // 4, False) for lead in leads]
-        found.append(_promising(parts, segment, leads[0].descriptor, fit))
-    rows = np.sort(np.concatenate(found))
+        found.append(_promising(fusion, selection, guides, sample, fit))
+    rows = _distinct(np.concatenate(found))
+    rows = rows if len(rows) else selection.rows[:_SEEDS]
+    raw = fusion.raw(Block(segment, rows))
+    best = Block(segment, rows[_highest(raw)])
+    count, effort = _SECOND[0], _SECOND[1] * plenty**2  # the scarcer the colours, the less that nearness decides
+    ways = [each for guide in guides for each in guide.search(best.vectors(guide.descriptor), count, effort)]
+    more = _distinct(np.concatenate(ways))
+    more = more[rows.take(rows.searchsorted(more), mode="clip") != more]
+    rows, raw = np.concatenate([rows, more]), np.concatenate([raw, fusion.raw(Block(segment, more))])
+    order = np.argsort(rows, kind="stable")
+    return rows[order], raw[order]
+
+
+def _distinct(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    rows.sort()
     return np.asarray(rows[np.diff(rows, prepend=-1) > 0])
 
 
-def _promising(parts: list[Part], segment: Segment, descriptor: str, fit: NDArray[Any]) -> NDArray[np.intp]:
-    """With colours, winners can lie anywhere. Estimate each photo by its own colours and its cell's middle photo."""
-    middles, likeness = segment.arrays[f"{descriptor}.middles"], np.float32(1)
-    for part in parts:
-        if part.reads_vectors:
-            likeness *= part.score(segment, middles) / (part.colour_fit(segment, middles) if part.has_colour else 1)
-    rows = np.flatnonzero(fit > _exceeded_by(fit, _WELL_COLOURED * len(fit)))
-    estimates = fit[rows] * likeness.take(segment.arrays[f"{descriptor}.cells"][rows])
-    return np.asarray(rows[estimates > _exceeded_by(estimates, _PROMISING)])
+def _highest(values: NDArray[Any]) -> NDArray[np.intp]:
+    """The positions of the seeds, best first."""
+    some = np.flatnonzero(values >= np.sort(values)[-_SEEDS:][0])
+    return np.asarray(some[np.argsort(-values[some], kind="stable")[:_SEEDS]])
 
 
-def _exceeded_by(values: NDArray[Any], count: float) -> Any:
-    """A value that about `count` exceed, judged from a sample. Ties there must not shut out the best."""
-    step = 1 + len(values) // 4096
-    sample = np.sort(values[::step])
-    if (position := len(sample) - int(count / step) - 1) < 0:
-        return -1
-    return sample[position] if sample[position] < sample[-1] else np.nextafter(sample[-1], 0)
+class _Guide:
+    """The parts of a query that compare one descriptor's vectors."""
+
+    def __init__(self, fusion: Fusion, selection: Selection, descriptor: str) -> None:
+        self.descriptor, self._selection = descriptor, selection
+        self._parts = [part for part in fusion.parts if part.descriptor == descriptor]
+        self._centres = selection.segment.vectors[descriptor].centres
+        self.of_cells = fusion.join([part.likeness(self._centres.distances(part.anchors)) for part in self._parts])
+
+    def from_centres(self) -> Iterator[NDArray[np.intp]]:
+        return self.search(Vectors.of(self._centres.values[_highest(self.of_cells)]), *_FIRST)
+
+    def search(self, seeds: Vectors, count: int, effort: float) -> Iterator[NDArray[np.intp]]:
+        """Follow the score uphill from the seeds, sharing the effort among the ways that they lead."""
+        space = self._selection.segment.spaces[self.descriptor]
+        each = [_pulls(part, seeds) for part in self._parts]
+        pulls, anchors = np.concatenate(each), np.concatenate([part.anchors for part in self._parts])
+        # Only a part with several anchors can have several summits.
+        ways = [own.T @ part.anchors for part, own in zip(self._parts, each, strict=True) if len(own) > 1]
+        for group in _alike(np.sum(ways, axis=0))[:_MOST_WAYS] if ways else [np.arange(len(seeds.values))]:
+            lead = space.balance(anchors, pulls[:, group].sum(axis=1), seeds.values[group[0]])
+            part = len(group) / len(seeds.values)
+            yield self._selection.nearest(self.descriptor, lead, round(count * part**0.5), effort * part)
 
 
-def _merged_leads(parts: list[Part]) -> list[Lead]:
-    """Every part must fit, so the best photos lie between the parts' leads, not around any one of them."""
-    by_descriptor: dict[str, list[Lead]] = {}
-    for part in parts:
-        for lead in part.leads[:1]:
-            by_descriptor.setdefault(lead.descriptor, []).append(lead)
-    merged = [lead for part in parts for lead in part.leads[1:]]
-    for descriptor, leads in by_descriptor.items():
-        points = np.array([lead.point for lead in leads], np.float32)
-        middle = points.mean(axis=0)
-        middle *= np.linalg.norm(points[0]) / (np.linalg.norm(middle) + 1e-9)
-        point = middle if descriptor == "neural" or len(leads) == 1 else middle.round().clip(-127, 127)
-        merged.append(
-            leads[0] if len(leads) == 1 else Lead(descriptor, point, 1.5 * max(4, *(lead.effort for lead in leads)))
-        )
-    return merged
+def _pulls(part: Part, seeds: Vectors) -> NDArray[np.float64]:
+    """How fast the log of a part's likeness rises as each seed nears each anchor: (anchors, seeds)."""
+    distances = seeds.distances(part.anchors).astype(np.float64)
+    anchors, count = distances.shape
+    step = 1e-3 * distances.mean() + 1e-9
+    nudged = distances[:, None] + step * np.eye(anchors, anchors + 1)[..., None]
+    logs = np.log(part.likeness(nudged.reshape(anchors, -1)) + 1e-30).reshape(anchors + 1, count)
+    return np.asarray((logs[-1] - logs[:-1]) / step)
 
 
-def _colour_fit(parts: list[Part], selection: Selection) -> NDArray[Any] | None:
-    """The product of the factors that need no vector, for every allowed row."""
-    segment, coloured = selection.segment, [part for part in parts if part.has_colour]
-    if not coloured:
-        return None
-    fit = np.empty(len(segment), np.float32)
-    for start in range(0, len(segment), _BLOCK):
-        block = slice(start, min(start + _BLOCK, len(segment)))
-        fit[block] = reduce(np.multiply, (part.colour_fit(segment, block) for part in coloured))
-    return fit if selection.mask is None else fit * selection.mask
+def _alike(directions: NDArray[Any]) -> list[NDArray[np.intp]]:
+    """The positions, in groups that point the same way."""
+    directions = directions / (np.linalg.norm(directions, axis=1, keepdims=True) + 1e-300)
+    near, left, groups = directions @ directions.T > _SAME_WAY, np.arange(len(directions)), []
+    np.fill_diagonal(near, True)
+    while len(left):
+        groups.append(left[joins := near[left[0], left]])
+        left = left[~joins]
+    return groups
+
+
+def _colour_fit(fusion: Fusion, block: Block) -> NDArray[Any] | None:
+    fits = [part.colour_fit(block) for part in fusion.parts if part.has_colour]
+    return fusion.join(fits) if fits else None
+
+
+def _promising(
+    fusion: Fusion, selection: Selection, guides: list[_Guide], sample: Block, fit: NDArray[Any] | None
+) -> NDArray[np.intp]:
+    """With scarce colours, winners can lie anywhere. Estimate every photo by its own colours and its cell's centre."""
+    segment, combine = selection.segment, np.multiply if fusion.geometric else np.add
+
+    def estimates(block: Block, total: Any) -> NDArray[Any]:
+        for guide in guides:
+            own = guide.of_cells.take(segment.arrays[f"{guide.descriptor}.cells"][block.rows], mode="wrap")
+            total = own if total is None else combine(total, own, out=total)
+        return np.asarray(total if selection.mask is None else total * selection.mask[block.rows])
+
+    sampled = np.sort(estimates(sample, fit))
+    # Equal estimates at the top must not shut each other out.
+    cut = min(sampled[-1 - _PROMISING * len(sample) // len(segment) :][0], np.nextafter(sampled[-1], 0))
+    return np.concatenate(
+        [(estimates(block, _colour_fit(fusion, block)) > cut).nonzero()[0] + at for at, block in blocks(segment, _BLOCK)]
+    )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pixhound.records import Record
 from pixhound.regions import REGIONS
 from pixhound.segments.schema import Schema
+from pixhound.segments.shares import accumulate
 from pixhound.store import codec
 from pixhound.store.arrays import Arrays
 from pixhound.store.layout import Tables
@@ -62,6 +63,7 @@ def gather(tables: Tables, schema: Schema, ids: NDArray[np.uint32] | None) -> tu
     vectors = {name: matrix[: len(names)] for name, matrix in vectors.items()}
     if schema.neural:
         columns["unembedded"] = _fill_embeddings(tables, columns["ids"], vectors["neural"])
+    accumulate(columns["shares"], descriptors.colour.palette)
     ordered = sorted(folders)
     columns["folder"] = np.argsort([folders[folder] for folder in ordered]).astype(np.uint32)[columns["folder"]]
     columns["folder.text"], columns["folder.offsets"] = codec.pack_strings(ordered)

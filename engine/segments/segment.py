@@ -7,28 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.descriptors.base import Space
-from pixhound.regions import Place, weights
 from pixhound.store.arrays import Arrays
 from pixhound.store.codec import unpack_strings
-from pixhound.vectors.index import Rows, VectorIndex
-
-# For each weight, the regions and shades whose shares carry it.
-Blend = dict[float, dict[int, list[int]]]
-
-
-def blend(shades: dict[int, float], place: Place) -> Blend:
-    grouped: Blend = {}
-    for region, part in weights(place).items():
-        for shade, weight in shades.items():
-            grouped.setdefault(part * weight, {}).setdefault(region, []).append(shade)
-    return grouped
+from pixhound.vectors.index import VectorIndex
 
 
 class Segment:
     """Immutable. `gone` lists the ids whose rows in older segments it replaces or deletes."""
 
     def __init__(self, arrays: Arrays, spaces: dict[str, Space]) -> None:
-        self.arrays = arrays
+        self.arrays, self.spaces = arrays, spaces
         self.ids = arrays["ids"]
         self.vectors = {
             name: VectorIndex(arrays[f"{name}.index"], arrays[f"{name}.offsets"], space.dtype, space.dimensions)
@@ -45,32 +33,6 @@ class Segment:
         rows = self.ids.searchsorted(ids.astype(self.ids.dtype, copy=False))
         found = self.ids.take(rows, mode="clip") == ids
         return rows[found], found
-
-    def share(self, of: Blend, rows: Rows) -> NDArray[np.float32]:
-        """How much of a place the given shades cover, in 0..1."""
-        columns = self.arrays["shares"]
-        in_bytes = columns.dtype == np.uint8
-        total: Any = None
-        for weight, regions in of.items():
-            subtotal: Any = None
-            for region, (first, *others) in regions.items():
-                added = columns[region, first][rows]
-                for number, shade in enumerate(others):  # a region's shares sum to 255, so bytes cannot overflow
-                    added = np.add(added, columns[region, shade][rows], out=added if number else None)
-                subtotal = added if subtotal is None else np.add(subtotal, added, dtype=np.uint16 if in_bytes else None)
-            part = subtotal.astype(np.float32)
-            part *= weight / 255 if in_bytes else weight
-            total = part if total is None else np.add(total, part, out=total)
-        return total  # type: ignore[no-any-return]
-
-    def dominated(self, names: list[int], place: Place, rows: Rows) -> NDArray[np.bool_]:
-        """Whether one of the colour names is the commonest in some region of a place."""
-        dominant = self.arrays["dominant"][:, rows]
-        dominant = dominant[list(place)] if place else dominant
-        found: NDArray[np.bool_] = (dominant == names[0]).any(axis=0)
-        for name in names[1:]:
-            found |= (dominant == name).any(axis=0)
-        return found
 
     def _folder(self, number: int) -> bytes:
         start, end = self.arrays["folder.offsets"][number : number + 2]

@@ -13,12 +13,14 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 Arrays = dict[str, NDArray[Any]]
 SUFFIX = ".segment"
 _ALIGNMENT = 64
+# Raised whenever the arrays' meaning changes. It seeds the checksum, so another release's files are simply rebuilt.
+_LAYOUT = 2
 
 
 def write_arrays(folder: Path, arrays: Iterable[tuple[str, NDArray[Any]]]) -> dict[str, Any]:
     """Write a new file, and return the entry that the store keeps to find, read and verify it."""
     path = folder / f"{os.urandom(8).hex()}{SUFFIX}"
-    checksum, contents = xxh3_64(), {}
+    checksum, contents = xxh3_64(seed=_LAYOUT), {}
     try:
         with path.open("xb") as file:
             for name, array in arrays:
@@ -34,9 +36,11 @@ def write_arrays(folder: Path, arrays: Iterable[tuple[str, NDArray[Any]]]) -> di
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    status = path.stat()
-    state = [status.st_size, status.st_mtime_ns]
-    return {"file": path.name, "state": state, "checksum": checksum.hexdigest(), "arrays": contents}
+    return {"file": path.name, "state": _state(path.stat()), "checksum": checksum.hexdigest(), "arrays": contents}
+
+
+def _state(status: os.stat_result) -> list[int]:
+    return [status.st_size, status.st_mtime_ns, _LAYOUT]
 
 
 def map_arrays(folder: Path, entry: dict[str, Any], verify: bool = False) -> Arrays | None:
@@ -47,9 +51,7 @@ def map_arrays(folder: Path, entry: dict[str, Any], verify: bool = False) -> Arr
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except (FileNotFoundError, PermissionError, ValueError):
         return None
-    if (verify or [status.st_size, status.st_mtime_ns] != entry["state"]) and xxh3_64_hexdigest(mapped) != entry[
-        "checksum"
-    ]:
+    if (verify or _state(status) != entry["state"]) and xxh3_64_hexdigest(mapped, _LAYOUT) != entry["checksum"]:
         return None
     return {name: np.ndarray(shape, dtype, mapped, offset) for name, (dtype, shape, offset) in entry["arrays"].items()}
 

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,25 @@ _LEAST_CELLS = 24
 _KEEP_DECODED = 24 << 20  # bytes
 _BLOCK = 1 << 14
 _STORAGE = {"int8": "SQ8_direct_signed", "float16": "SQfp16", "float32": "Flat"}
+
+
+class Vectors(NamedTuple):
+    """Vectors (n, d) in a type that keeps their distances exact, with their squared lengths."""
+
+    values: NDArray[Any]
+    norms: NDArray[Any]
+
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> "Vectors":
+        return cls(values, np.vecdot(values, values))
+
+    def distances(self, points: NDArray[Any]) -> NDArray[Any]:
+        """Squared Euclidean distances (points, n)."""
+        points = points.astype(self.values.dtype, copy=False)
+        result: NDArray[Any] = (self.values @ (-2 * points[0]))[None] if len(points) == 1 else -2 * points @ self.values.T
+        result += self.norms
+        result += np.vecdot(points, points)[:, None]
+        return result if result.dtype == np.float32 else np.abs(result.round(12))
 
 
 class VectorIndex:
@@ -52,28 +71,21 @@ class VectorIndex:
     def take(self, rows: Rows) -> NDArray[Any]:
         return self.stored(rows).astype(self._arithmetic)
 
-    def _with_norms(self, rows: Rows) -> tuple[NDArray[Any], NDArray[Any]]:
-        vectors = self.take(rows)
-        return vectors, np.einsum("ij,ij->i", vectors, vectors)
+    @cached_property
+    def _whole(self) -> Vectors:
+        return Vectors.of(self.take(slice(None)))
+
+    def read(self, rows: Rows) -> Vectors:
+        """Read-only. A small index is kept decoded once it has been scanned."""
+        size = len(self._offsets) * self._dimensions * self._arithmetic.itemsize
+        if isinstance(rows, slice) and size <= _KEEP_DECODED:
+            return Vectors(self._whole.values[rows], self._whole.norms[rows])
+        return Vectors.of(self.take(rows))
 
     @cached_property
-    def _decoded(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        return self._with_norms(slice(None))
-
-    def _keeps(self, rows: Rows) -> bool:
-        size = len(self._offsets) * self._dimensions * self._arithmetic.itemsize
-        return isinstance(rows, slice) and size <= _KEEP_DECODED
-
-    def block(self, rows: Rows) -> NDArray[Any]:
-        """Like `take`, but read-only, and quick for repeated scans of a small index."""
-        return self._decoded[0][rows] if self._keeps(rows) else self.take(rows)
-
-    def distances(self, queries: NDArray[Any], rows: Rows) -> NDArray[Any]:
-        """Squared Euclidean distances (queries, rows)."""
-        vectors, norms = (
-            (self._decoded[0][rows], self._decoded[1][rows]) if self._keeps(rows) else self._with_norms(rows)
-        )
-        return squared_distances(queries.astype(self._arithmetic, copy=False), vectors, norms)
+    def centres(self) -> Vectors:
+        """Of the cells, if the index is approximate."""
+        return Vectors.of(self._index.quantizer.reconstruct_n().astype(self._arithmetic, copy=False))
 
     def nearest(
         self,
@@ -90,7 +102,7 @@ class VectorIndex:
             selector = None if allowed is None else faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
             if self.approximate:
                 parameters = faiss.SearchParametersIVF(
-                    sel=selector, nprobe=math.ceil(min(index.nlist, index.nprobe * effort))
+                    sel=selector, nprobe=max(1, math.ceil(min(index.nlist, index.nprobe * effort)))
                 )
             else:
                 parameters = faiss.SearchParameters(sel=selector)
@@ -110,13 +122,6 @@ class VectorIndex:
         return np.asarray(nearest[np.argsort(distances)[:count]])
 
 
-def squared_distances(queries: NDArray[Any], vectors: NDArray[Any], norms: NDArray[Any] | None = None) -> NDArray[Any]:
-    result: NDArray[Any] = (vectors @ (-2 * queries[0]))[None] if len(queries) == 1 else (-2 * queries) @ vectors.T
-    result += np.einsum("ij,ij->i", vectors, vectors) if norms is None else norms
-    result += np.einsum("ij,ij->i", queries, queries)[:, None]
-    return result if result.dtype == np.float32 else np.abs(result.round(12))
-
-
 def _view(data: NDArray[np.uint8]) -> Any:
     faiss = faiss_on()
     index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), data.size), faiss.IO_FLAG_MMAP_IFC)
@@ -127,7 +132,7 @@ def _view(data: NDArray[np.uint8]) -> Any:
 def build(vectors: NDArray[Any], threads: int, split: bool) -> dict[str, NDArray[Any]]:
     """The "index" and "offsets" of a VectorIndex for int8, float16 or float32 vectors (n, d).
 
-    If it is `split` into cells, also each row's cell ("cells") and the row nearest each cell's centre ("middles").
+    If it is `split` into cells, also each row's cell ("cells").
     """
     faiss = faiss_on(threads)
     count, dimensions = vectors.shape
@@ -146,14 +151,13 @@ def build(vectors: NDArray[Any], threads: int, split: bool) -> dict[str, NDArray
     if not split:  # the vectors end the file
         offsets[:] = len(data) - width * np.arange(count, 0, -1)
         return {"index": data, "offsets": offsets}
-    middles = index.search(index.quantizer.reconstruct_n(), 1)[1].ravel().clip(0)
     index, cells = _view(data), np.empty(count, np.uint16)
     for cell in range(index.nlist):
         if size := index.invlists.list_size(cell):
             rows = faiss.rev_swig_ptr(index.invlists.get_ids(cell), size)
             offsets[rows] = int(index.invlists.get_codes(cell)) - data.ctypes.data + width * np.arange(size)
             cells[rows] = cell
-    return {"index": data, "offsets": offsets, "cells": cells, "middles": middles}
+    return {"index": data, "offsets": offsets, "cells": cells}
 
 
 def _sample(vectors: NDArray[Any], count: int) -> NDArray[np.float32]:

@@ -1,0 +1,44 @@
+"""Some rows of a segment, as a query's parts see them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixhound.regions import Place
+from pixhound.segments import shares
+from pixhound.segments.segment import Segment
+from pixhound.vectors.index import Rows, Vectors
+
+
+class Block:
+    """Its vectors are read once, however many parts compare them."""
+
+    def __init__(self, segment: Segment, rows: Rows) -> None:
+        self.segment, self.rows = segment, rows
+        self._vectors: dict[str, Vectors] = {}
+
+    def __len__(self) -> int:
+        return len(self.segment.ids[self.rows] if isinstance(self.rows, slice) else self.rows)
+
+    def vectors(self, descriptor: str) -> Vectors:
+        if descriptor not in self._vectors:
+            self._vectors[descriptor] = self.segment.vectors[descriptor].read(self.rows)
+        return self._vectors[descriptor]
+
+    def share(self, of: shares.Blend) -> NDArray[np.float32]:
+        return shares.share(self.segment.arrays["shares"], of, self.rows)
+
+    def dominated(self, names: list[int], place: Place) -> NDArray[np.bool_]:
+        """Whether one of the colour names is the commonest in some region of a place."""
+        dominant = self.segment.arrays["dominant"][:, self.rows]
+        dominant = dominant[list(place)] if place else dominant
+        found: NDArray[np.bool_] = (dominant == names[0]).any(axis=0)
+        for name in names[1:]:
+            found |= (dominant == name).any(axis=0)
+        return found
+
+
+def blocks(segment: Segment, size: int) -> Iterator[tuple[int, Block]]:
+    """All the rows, in pieces that stay in the processor's cache, each with its first row."""
+    return ((at, Block(segment, slice(at, min(at + size, len(segment))))) for at in range(0, len(segment), size))
