@@ -13,6 +13,11 @@ class Batch(NamedTuple):
     thumbnails: NDArray[np.uint8]
 
 
+def signed_bytes(values: NDArray[Any]) -> NDArray[Any]:
+    """The nearest whole numbers that an int8 holds, still as floats. Distances between such points are exact."""
+    return np.minimum(np.maximum(np.rint(values), -127), 127)  # type: ignore[no-any-return]
+
+
 class Space(NamedTuple):
     """Where a descriptor's vectors lie. They are compared by Euclidean distance."""
 
@@ -29,7 +34,7 @@ class Space(NamedTuple):
         if size(moved) < 1e-9:
             return like
         moved = moved * (size(like) / size(moved))
-        return np.asarray(moved.round().clip(-127, 127) if self.dtype == np.int8 else moved)
+        return signed_bytes(moved) if self.dtype == np.int8 else moved
 
     def balance(self, anchors: NDArray[Any], pulls: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
         """The point whose nearest vectors have the least sum of pulls times squared distances to the anchors."""
@@ -38,7 +43,7 @@ class Space(NamedTuple):
         if not (length := np.linalg.norm(point := pulls @ anchors)):
             return like
         point *= np.linalg.norm(anchors[0]) / length
-        return np.asarray(point.round().clip(-127, 127) if self.dtype == np.int8 else point)
+        return signed_bytes(point) if self.dtype == np.int8 else np.asarray(point)
 
 
 class Descriptor(Protocol):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.descriptors.base import Batch, Space
+from pixhound.descriptors.base import Batch, Space, signed_bytes
 from pixhound.descriptors.vocabulary import MODELS
 
 DIMENSIONS = 128
@@ -53,7 +53,7 @@ class Network:
         ):
             values = part[:, 0, 0].astype(np.float64)
             parts.append(values * (LENGTH * np.sqrt(share / ((values * values).sum(axis=1, keepdims=True) + 1))))
-        return np.asarray(np.concatenate(parts, axis=1).round().clip(-127, 127), np.int8)
+        return signed_bytes(np.concatenate(parts, axis=1)).astype(np.int8)
 
 
 def _aligned(weights: NDArray[np.int16]) -> NDArray[np.int16]:

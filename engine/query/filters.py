@@ -50,10 +50,10 @@ def several(value: Any) -> list[Any]:
 
 
 def read_filters(options: FilterOptions) -> Filters:
+    if not options:
+        return NO_FILTERS
     if strangers := options.keys() - FilterOptions.__annotations__.keys():
         raise UsageError(f"unknown parameter {min(strangers)!r}")
-    if not any(value is not None for value in options.values()):
-        return NO_FILTERS
     orientation, date, size, glob = map(options.get, ("orientation", "date", "min_size", "glob"))
     if orientation is not None and (orientation := str(orientation).lower()) not in ORIENTATIONS:
         raise UsageError(f"orientation is landscape, portrait or square, not {orientation!r}")

@@ -24,6 +24,7 @@ from pixhound.search.snapshot import Snapshot
 from pixhound.segments.block import Block
 from pixhound.segments.catalogue import usable_cores
 from pixhound.store.layout import Tables
+from pixhound.vectors.index import unpadded
 
 # A hit is only as sure as its least sure keyword.
 _SURENESS = ("guess", "colour", "feedback", "tag", "").index
@@ -41,12 +42,10 @@ class Search:
             )
             self.notes += notes
         self._keywords = [part for part in self._text_parts if isinstance(part, KeywordPart) and part.required]
-        filters = request.filters
-        if len(self._text_parts) > 1 or request.like is not None or request.good or request.bad:
+        filters, tagged = request.filters, [part.term.text for part in self._keywords if part.term.tagged]
+        if tagged and (len(self._text_parts) > 1 or request.like is not None or request.good or request.bad):
             # Beside other parts, `tag:` narrows the search first, so that no shortlist can miss its photos.
-            filters = filters._replace(
-                tags=(*filters.tags, *(part.term.text for part in self._keywords if part.term.tagged))
-            )
+            filters = filters._replace(tags=(*filters.tags, *tagged))
         self.selections = select(snapshot, tables, filters)
         self._everything = select(snapshot, tables, NO_FILTERS)
         self._like = None if request.like is None else Example(tables, request.like)
@@ -121,7 +120,7 @@ class Search:
             return hits
         best = rank(self.fusion, self.selections, self.count, self.exact, self.fetched)
         scores = self.fusion.scores(best.raw)
-        page = np.flatnonzero(best.ids != (self._left_out or 0))[request.offset :][: request.limit or None]
+        page = (best.ids != (self._left_out or 0)).nonzero()[0][request.offset :][: request.limit or None]
         if request.min_score:
             page = page[scores[page] >= request.min_score]
         best = best.pick(page)
@@ -193,6 +192,6 @@ def fetch_together(searches: list[Search]) -> None:
     for (selection, descriptor, effort, count), batch in batches.items():
         points = np.array([search.fusion.parts[0].anchors[0] for search in batch])
         index = selection.segment.vectors[descriptor]
-        found = index.nearest(points, count + SPARE, selection.bitmap, effort, usable_cores())[1]
-        for search, rows in zip(batch, found, strict=True):
-            search.fetched[selection.segment] = rows[rows >= 0]
+        found = index.nearest(points, count + SPARE, selection.bitmap, effort, usable_cores())
+        for search, distances, rows in zip(batch, *found, strict=True):
+            search.fetched[selection.segment] = unpadded(distances, rows)

@@ -40,11 +40,14 @@ class Fusion(NamedTuple):
         """Values that order as the scores do, and are negative for a photo that is no match."""
         if not self.parts:
             return np.ones(len(block), np.float32)
-        scores = [part.score(block) for part in self.parts]
+        return self.of_scores([part.score(block) for part in self.parts])
+
+    def of_scores(self, scores: list[NDArray[Any]]) -> NDArray[Any]:
+        """The same, from each part's scores."""
         failures = [each == 0 for part, each in zip(self.parts, scores, strict=True) if part.required]
         unmatched = reduce(np.logical_or if self.geometric else np.logical_and, failures) if failures else None
         total = self.join(scores)
-        if unmatched is not None and unmatched.any():
+        if unmatched is not None and np.count_nonzero(unmatched):
             total += unmatched * total.dtype.type(NO_MATCH - len(self.parts))
         return total
 

@@ -65,6 +65,15 @@ def find_links(snapshot: Snapshot, tables: Tables, keywords: tuple[str, ...]) ->
     return snapshot.keep("links", keywords, read)
 
 
+def _word_chances(block: Block, word: int) -> NDArray[Any]:
+    """A small segment keeps them for all its rows: there are few words, and queries combine them in many ways."""
+    kept = block.segment.word_chances if block.is_whole else {}
+    if word not in kept:
+        vocabulary = shipped_vocabulary()
+        kept[word] = vocabulary.probability(word, block.vectors("scene").distances(vocabulary.points[word, None])[0])
+    return kept[word]
+
+
 class KeywordPart(Part):
     def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
         self.label = label(term)
@@ -161,8 +170,7 @@ class LearnedKeyword(KeywordPart):
 
     def _untaught(self, block: Block) -> NDArray[Any]:
         if self._word is not None:
-            distances = block.vectors("scene").distances(shipped_vocabulary().points[self._word, None])
-            return shipped_vocabulary().probability(self._word, distances[0])
+            return _word_chances(block, self._word)
         if self._names and not self.term.tagged:  # a colour alone is weak evidence
             return block.share(self._blend) * block.dominated(self._names, ANYWHERE) / 2
         return np.zeros(len(block), np.float32)

@@ -11,6 +11,7 @@ from pixhound.search.selection import EXACT, Selection
 from pixhound.search.shortlist import shortlist
 from pixhound.segments.block import Block, blocks
 from pixhound.segments.segment import Segment
+from pixhound.vectors.index import Neighbours
 
 # How many hits come from approximate search. Deeper pages go on exactly, with whatever it had not returned.
 APPROXIMATE_DEPTH = 500
@@ -34,7 +35,7 @@ class Ranking(NamedTuple):
 
 _NOTHING = Ranking(np.empty(0), np.empty(0, np.uint32), np.empty(0, np.intp), np.empty(0, np.intp))
 # A segment's neighbours that were already fetched, in a batch with other queries'.
-Fetched = dict[Segment, NDArray[np.int64]]
+Fetched = dict[Segment, Neighbours]
 
 
 def rank(fusion: Fusion, selections: list[Selection], count: int, exact: bool, fetched: Fetched) -> Ranking:
@@ -61,15 +62,15 @@ def _merged(fusion: Fusion, selections: list[Selection], count: int, exact: bool
     for position, selection in enumerate(selections):
         to_beat = best.raw[-1] if len(best.raw) == count else NO_MATCH
         rows, raw = _candidates(fusion, selection, count, exact, to_beat, fetched.get(selection.segment))
-        found = Ranking(raw, selection.segment.ids[rows], np.full(len(rows), position), rows)
+        found = Ranking(raw, selection.segment.ids[rows], np.array([position]).repeat(len(rows)), rows)
         found = _joined([best, found]) if len(best.ids) else found
         order = np.lexsort((found.ids, -found.raw))[:count]
-        best = found.pick(order[found.raw[order] >= 0])
+        best = found.pick(order if len(order) and found.raw[order[-1]] >= 0 else order[found.raw[order] >= 0])
     return best
 
 
 def _candidates(
-    fusion: Fusion, selection: Selection, count: int, exact: bool, to_beat: float, fetched: NDArray[np.int64] | None
+    fusion: Fusion, selection: Selection, count: int, exact: bool, to_beat: float, fetched: Neighbours | None
 ) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """Rows that include the selection's best `count`, with their raw scores."""
     segment, parts = selection.segment, fusion.parts
@@ -93,18 +94,21 @@ def _candidates(
 
 
 def _nearest(
-    fusion: Fusion, selection: Selection, count: int, exact: bool, rows: NDArray[np.int64] | None
+    fusion: Fusion, selection: Selection, count: int, exact: bool, fetched: Neighbours | None
 ) -> tuple[NDArray[np.intp], NDArray[Any]] | None:
-    """FAISS's neighbours, scored again. It orders ties as it likes, so fetch more until none runs past the cut."""
+    """FAISS's neighbours. It orders ties as it likes, so fetch more until none runs past the cut."""
     part, wanted = fusion.parts[0], count + SPARE
     assert part.descriptor
     while wanted <= max(selection.count // 8, 64):
-        if rows is None:
-            rows = selection.nearest(part.descriptor, part.anchors[0], wanted, EXACT if exact else part.effort)
-        raw = fusion.raw(Block(selection.segment, rows))
+        effort = EXACT if exact else part.effort
+        distances, rows = fetched or selection.nearest(part.descriptor, part.anchors[0], wanted, effort)
+        if selection.segment.vectors[part.descriptor].exact_distances:
+            raw = fusion.of_scores([part.likeness(distances[None])])
+        else:
+            raw = fusion.raw(Block(selection.segment, rows))
         if len(rows) < wanted or raw[-1] < raw[count - 1] - 1e-6 * raw[0]:
             return rows, raw
-        wanted, rows = 4 * wanted, None
+        wanted, fetched = 4 * wanted, None
     return None
 
 

@@ -1,6 +1,5 @@
 """A search's parameters, checked before any work is done."""
 
-import math
 import operator
 from typing import Any, NamedTuple
 
@@ -83,6 +82,6 @@ def _count(name: str, value: Any) -> int:
 
 
 def _number(name: str, value: Any, most: float) -> float:
-    if not hasattr(value, "__float__") or not 0 <= value <= most or math.isnan(value):
+    if not hasattr(value, "__float__") or not 0 <= value <= most:
         raise UsageError(f"{name} is a number from 0 to {most}, not {value!r}")
     return float(value)

@@ -13,6 +13,7 @@ from pixhound.search.snapshot import Snapshot
 from pixhound.segments.build import DAY
 from pixhound.segments.segment import Segment
 from pixhound.store.layout import Tables
+from pixhound.vectors.index import Neighbours, unpadded
 
 EXACT = float("inf")  # the effort that reads every cell
 _MOST_READ_SINGLY = 1 << 16
@@ -45,14 +46,14 @@ class Selection:
 
     def effort(self, wanted: float) -> float:
         """Under a filter, read more cells, to meet as many allowed photos."""
-        return wanted * round(len(self.segment) / self.count, 1)
+        return wanted if self.mask is None else wanted * round(len(self.segment) / self.count, 1)
 
-    def nearest(self, descriptor: str, point: NDArray[Any], count: int, effort: float) -> NDArray[np.int64]:
+    def nearest(self, descriptor: str, point: NDArray[Any], count: int, effort: float) -> Neighbours:
         index = self.segment.vectors[descriptor]
         if self.is_narrow:
             return index.nearest_among(point, count, self.rows)
-        rows: NDArray[np.int64] = index.nearest(point[None], count, self.bitmap, self.effort(effort))[1][0]
-        return rows if rows[-1] >= 0 else rows[rows >= 0]
+        distances, rows = index.nearest(point[None], count, self.bitmap, self.effort(effort))
+        return unpadded(distances[0], rows[0])
 
     def among(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         return rows if self.mask is None else rows[self.mask[rows]]

@@ -86,7 +86,7 @@ class _Guide:
         for group in _alike(np.sum(ways, axis=0))[:_MOST_WAYS] if ways else [np.arange(len(seeds.values))]:
             lead = space.balance(anchors, pulls[:, group].sum(axis=1), seeds.values[group[0]])
             part = len(group) / len(seeds.values)
-            yield self._selection.nearest(self.descriptor, lead, round(count * part**0.5), effort * part)
+            yield self._selection.nearest(self.descriptor, lead, round(count * part**0.5), effort * part)[1]
 
 
 def _pulls(part: Part, seeds: Vectors) -> NDArray[np.float64]:

@@ -19,7 +19,11 @@ class Block:
         self._vectors: dict[str, Vectors] = {}
 
     def __len__(self) -> int:
-        return len(self.segment.ids[self.rows] if isinstance(self.rows, slice) else self.rows)
+        return int(self.rows.stop - self.rows.start) if isinstance(self.rows, slice) else len(self.rows)
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.rows, slice) and len(self) == len(self.segment)
 
     def vectors(self, descriptor: str) -> Vectors:
         if descriptor not in self._vectors:

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from pixhound.vectors.library import faiss_on
 
 Rows = slice | NDArray[np.intp]
+Neighbours = tuple[NDArray[np.float32], NDArray[np.int64]]  # squared distances and rows, nearest first
 
 _WANTED_RECALL = 0.99
 _LEAST_CELLS = 24
 _KEEP_DECODED = 24 << 20  # bytes
 _BLOCK = 1 << 14
+_SIGN = np.uint8(128)
 _STORAGE = {"int8": "SQ8_direct_signed", "float16": "SQfp16", "float32": "Flat"}
 
 
@@ -37,13 +39,18 @@ class Vectors(NamedTuple):
         return result if result.dtype == np.float32 else np.abs(result.round(12))
 
 
+def unpadded(distances: NDArray[np.float32], rows: NDArray[np.int64]) -> Neighbours:
+    return (distances, rows) if rows[-1] >= 0 else (distances[rows >= 0], rows[rows >= 0])
+
+
 class VectorIndex:
     """`data` is the serialised index, and `offsets` where each row's vector lies in it."""
 
     def __init__(self, data: NDArray[np.uint8], offsets: NDArray[Any], dtype: np.dtype[Any], dimensions: int) -> None:
         self._data, self._offsets, self._dtype, self._dimensions = data, offsets, dtype, dimensions
         # Sums of products of bytes are exact in float32; other types need float64 for scores that never waver.
-        self._arithmetic = np.dtype(np.float32 if dtype == np.int8 else np.float64)
+        self.exact_distances = dtype == np.int8
+        self._arithmetic = np.dtype(np.float32 if self.exact_distances else np.float64)
 
     @cached_property
     def _index(self) -> Any:
@@ -64,8 +71,8 @@ class VectorIndex:
 
     def stored(self, rows: Rows) -> NDArray[Any]:
         codes = self._codes(rows)
-        if self._dtype == np.int8:
-            codes ^= 128  # FAISS stores a signed byte plus 128
+        if self._dtype.kind == "i":
+            codes ^= _SIGN  # FAISS stores a signed byte plus 128
         return codes.view(self._dtype)
 
     def take(self, rows: Rows) -> NDArray[Any]:
@@ -94,8 +101,8 @@ class VectorIndex:
         allowed: NDArray[np.uint8] | None = None,
         effort: float = 1,
         threads: int = 1,
-    ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-        """FAISS's distances and rows, padded with -1. `allowed` is a bitmap; `effort` multiplies the cells read."""
+    ) -> Neighbours:
+        """For each query, padded with row -1. `allowed` is a bitmap; `effort` multiplies the cells read."""
         faiss, index = faiss_on(threads), self._index
         parameters = None
         if allowed is not None or (effort != 1 and self.approximate):
@@ -108,7 +115,7 @@ class VectorIndex:
                 parameters = faiss.SearchParameters(sel=selector)
         return index.search(queries.astype(np.float32, copy=False), count, params=parameters)  # type: ignore[no-any-return]
 
-    def nearest_among(self, query: NDArray[Any], count: int, rows: NDArray[np.intp]) -> NDArray[np.int64]:
+    def nearest_among(self, query: NDArray[Any], count: int, rows: NDArray[np.intp]) -> Neighbours:
         """The exact nearest of some rows: quicker than a search that must pass over all the others."""
         faiss = faiss_on()
         flat = faiss.index_factory(self._dimensions, _STORAGE[self._dtype.name])
@@ -119,7 +126,8 @@ class VectorIndex:
             distances, positions = flat.search(query[None].astype(np.float32), min(count, flat.ntotal))
             found.append((distances[0], rows[start + positions[0]]))
         distances, nearest = map(np.concatenate, zip(*found, strict=True))
-        return np.asarray(nearest[np.argsort(distances)[:count]])
+        order = distances.argsort()[:count]
+        return distances[order], nearest[order]
 
 
 def _view(data: NDArray[np.uint8]) -> Any:
