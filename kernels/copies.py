@@ -8,7 +8,7 @@ from pixhound.kernels.compile import INT, array, kernel
 # How far a crop may stretch or shift a picture, as parts of its side.
 _MOST_ZOOM = 0.35
 _MOST_SHIFT = 0.16
-_BLOCKS = 6
+_ONE = np.uint32(1)  # keeps an index unsigned, so that Numba skips its test for a negative one
 
 
 @kernel(array("uint8", 4), INT)
@@ -34,29 +34,38 @@ def block_greys(pixels: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
 
 
 @kernel(array("float32", 2), array("float64", 1), fastmath=True)
-def warp(image: NDArray[np.float32], fit: NDArray[np.float64]) -> tuple[NDArray[np.float32], tuple[int, int, int, int]]:
-    """A square image sampled at centre + (1 + zoom) (p - centre) + side * shift, and the box that fell inside it.
+def warp(image: NDArray[np.float32], fit: NDArray[np.float64]) -> NDArray[np.float32]:
+    """A square image sampled at centre + (1 + zoom) (p - centre) + side * shift, as (2, side, side).
 
-    `fit` is zoom and shift down, then across.
+    `fit` is zoom and shift down, then across. The second plane is 1 where a pixel and its neighbours fell inside.
     """
     side = len(image)
     centre = (side - 1) / 2
-    cells, parts = np.empty((2, side), np.int64), np.empty((2, side), np.float32)
-    low, high = np.full(2, side), np.zeros(2, np.int64)
+    result, lines = np.empty((2, side, side), np.float32), np.empty((5, side), np.float32)
     for axis in range(2):
         for i in range(side):
-            source = centre + (1 + fit[2 * axis]) * (i - centre) + side * fit[2 * axis + 1]
-            if -0.3 <= source <= side - 0.7:
-                low[axis], high[axis] = min(low[axis], i), i + 1
-            source = min(max(source, 0.0), side - 1.001)
-            cells[axis, i], parts[axis, i] = int(source), source - int(source)
-    warped, line = np.empty((side, side), np.float32), np.empty(side, np.float32)
+            zoom = 1 + fit[2 * axis]
+            source = centre + zoom * (i - centre) + side * fit[2 * axis + 1]
+            lines[axis, i] = min(max(source, 0.0), side - 1.001)
+            lines[2 + axis, i] = (i > 0) & (i < side - 1) & (source - zoom >= -0.3) & (source + zoom <= side - 0.7)
     for y in range(side):
+        above = np.uint32(lines[0, y])
+        part, inside = lines[0, y] - np.float32(above), lines[2, y]
         for x in range(side):
-            line[x] = image[cells[0, y], x] + parts[0, y] * (image[cells[0, y] + 1, x] - image[cells[0, y], x])
+            lines[4, x] = image[above, x] + part * (image[above + _ONE, x] - image[above, x])
+            result[1, y, x] = inside * lines[3, x]
         for x in range(side):
-            warped[y, x] = line[cells[1, x]] + parts[1, x] * (line[cells[1, x] + 1] - line[cells[1, x]])
-    return warped, (low[0], high[0], low[1], high[1])
+            left = np.uint32(lines[1, x])
+            result[0, y, x] = lines[4, left] + (lines[1, x] - np.float32(left)) * (lines[4, left + _ONE] - lines[4, left])
+    return result
+
+
+@kernel(array("float32", 1), array("float32", 1), fastmath=True)
+def _dot(first: NDArray[np.float32], second: NDArray[np.float32]) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
 
 
 @kernel(array("float32", 2), array("float32", 2), array("float64", 1), INT, fastmath=True)
@@ -64,24 +73,34 @@ def align(
     fixed: NDArray[np.float32], moving: NDArray[np.float32], start: NDArray[np.float64], steps: int
 ) -> NDArray[np.float64]:
     """Gauss-Newton steps towards the `warp` of `moving` that best matches `fixed`, whatever their gain and offset."""
-    side = len(fixed)
-    fit = start.copy()
-    system, row = np.empty((6, 7)), np.empty(7)
+    side, fit = len(fixed), start.copy()
+    # Planes are flat and leave out the first and last row, so that every loop is one long run of SIMD lanes.
+    inner = side * (side - 2)
+    columns, system = np.empty((9, inner), np.float32), np.empty((6, 7))
+    for y in range(side - 2):
+        for x in range(side):
+            columns[7, y * side + x], columns[8, y * side + x] = y + 1 - (side - 1) / 2, x - (side - 1) / 2
+    target, half, middle = fixed.ravel()[side:], np.float32(0.5), np.float32(128)
     for _ in range(steps):
-        warped, (top, bottom, left, right) = warp(moving, fit)
-        system[:] = 0
-        for y in range(top + 1, bottom - 1):
-            for x in range(left + 1, right - 1):
-                down, across = (warped[y + 1, x] - warped[y - 1, x]) / 2, (warped[y, x + 1] - warped[y, x - 1]) / 2
-                row[0], row[1] = down * (y - (side - 1) / 2), down * side
-                row[2], row[3] = across * (x - (side - 1) / 2), across * side
-                row[4], row[5], row[6] = fixed[y, x], 1.0, -warped[y, x]
-                for i in range(6):
-                    for j in range(7):
-                        system[i, j] += row[i] * row[j]
-        for i in range(6):  # Gauss-Jordan, damped so that a plain horizon does not slide sideways
-            system[i, i] += 1e-3 + (4.0 * side**3 if i < 4 else 0.0)
+        planes = warp(moving, fit).reshape(2, side * side)
+        above, left, here, right = planes[0], planes[0, side - 1 :], planes[0, side:], planes[0, side + 1 :]
+        below, inside = planes[0, 2 * side :], planes[1, side:]
+        for i in range(inner):
+            down = (below[i] - above[i]) * half * inside[i]
+            columns[0, i], columns[1, i] = down * columns[7, i], down * np.float32(side)
+        for i in range(inner):
+            across = (right[i] - left[i]) * half * inside[i]
+            columns[2, i], columns[3, i] = across * columns[8, i], across * np.float32(side)
+        for i in range(inner):
+            columns[4, i], columns[5, i] = (target[i] - middle) * inside[i], inside[i]
+            columns[6, i] = (middle - here[i]) * inside[i]
         for i in range(6):
+            for j in range(i, 7):
+                system[i, j] = _dot(columns[i], columns[j])
+            for j in range(i):
+                system[i, j] = system[j, i]
+            system[i, i] += 1e-3 + (4.0 * side**3 if i < 4 else 0.0)  # so that a plain horizon does not slide sideways
+        for i in range(6):  # Gauss-Jordan
             for other in range(6):
                 if other != i:
                     factor = system[other, i] / system[i, i]
@@ -98,32 +117,28 @@ def align(
 
 
 @kernel(array("float32", 2), array("float32", 2), array("float64", 1), fastmath=True)
-def agreement(fixed: NDArray[np.float32], moving: NDArray[np.float32], fit: NDArray[np.float64]) -> tuple[float, float]:
-    """How well two images' gradients agree under a `warp`: their correlation, and the worst block's mismatch.
-
-    A block's mismatch is the gradient energy that no change of contrast explains, over its own and a typical block's.
-    """
-    warped, (top, bottom, left, right) = warp(moving, fit)
-    sums = np.zeros((_BLOCKS * _BLOCKS, 3))
-    for y in range(top + 1, bottom - 1):
-        for x in range(left + 1, right - 1):
-            a_down, a_across = fixed[y + 1, x] - fixed[y - 1, x], fixed[y, x + 1] - fixed[y, x - 1]
-            b_down, b_across = warped[y + 1, x] - warped[y - 1, x], warped[y, x + 1] - warped[y, x - 1]
-            block = (y - top) * _BLOCKS // (bottom - top) * _BLOCKS + (x - left) * _BLOCKS // (right - left)
-            sums[block, 0] += a_down * a_down + a_across * a_across
-            sums[block, 1] += b_down * b_down + b_across * b_across
-            sums[block, 2] += a_down * b_down + a_across * b_across
-    first, second, both = sums[:, 0].sum() + 1, sums[:, 1].sum() + 1, sums[:, 2].sum()
-    worst = 0.0
-    for block in range(len(sums)):
-        a, b, shared = sums[block, 0] / first, sums[block, 1] / second, sums[block, 2] / np.sqrt(first * second)
-        unexplained = max(a, b) * (1 - max(shared, 0.0) ** 2 / (a * b + 1e-12))
-        worst = max(worst, unexplained / (max(a, b) + 1 / len(sums)))
-    return both / np.sqrt(first * second), worst
+def gradients(fixed: NDArray[np.float32], moving: NDArray[np.float32], fit: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Under a `warp`, where the two overlap and 0 elsewhere: (image, down or across, side - 2, side)."""
+    side = len(fixed)
+    planes = warp(moving, fit).reshape(2, side * side)
+    result, inside = np.empty((4, side * (side - 2)), np.float32), planes[1, side:]
+    for number in range(4):
+        pixels, step = fixed.ravel() if number < 2 else planes[0], 1 if number % 2 else side
+        after, before = pixels[side + step :], pixels[side - step :]
+        for i in range(side * (side - 2)):
+            result[number, i] = (after[i] - before[i]) * inside[i]
+    return result.reshape(2, 2, side - 2, side)
 
 
-@kernel(array("uint8", 3), array("int64", 2), array("int64", 2))
-def screen(outlines: NDArray[np.uint8], pairs: NDArray[np.int64], turns: NDArray[np.int64]) -> NDArray[np.float64]:
+@kernel(array("float32", 2), array("float32", 2), array("float64", 1), fastmath=True)
+def correlation(fixed: NDArray[np.float32], moving: NDArray[np.float32], fit: NDArray[np.float64]) -> float:
+    """Of the two images' `gradients`."""
+    both = gradients(fixed, moving, fit).reshape(2, -1)
+    return float(_dot(both[0], both[1]) / np.sqrt((_dot(both[0], both[0]) + 1.0) * (_dot(both[1], both[1]) + 1.0)))
+
+
+@kernel(array("uint8", 3), array("int64", 2), array("uint16", 2))
+def screen(outlines: NDArray[np.uint8], pairs: NDArray[np.int64], turns: NDArray[np.uint16]) -> NDArray[np.float64]:
     """The correlation, once aligned, for each pair: (first, its turn, second, its turn). `turns` are pixel orders."""
     side = outlines.shape[1]
     correlations, start = np.empty(len(pairs)), np.zeros(4)
@@ -134,5 +149,5 @@ def screen(outlines: NDArray[np.uint8], pairs: NDArray[np.int64], turns: NDArray
             for i in range(side * side):
                 images[which, i] = pixels[order[i]]
         fixed, moving = images[0].reshape(side, side), images[1].reshape(side, side)
-        correlations[pair] = agreement(fixed, moving, align(fixed, moving, start, 4))[0]
+        correlations[pair] = correlation(fixed, moving, align(fixed, moving, start, 4))
     return correlations

@@ -12,8 +12,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from pixhound.bench import reference
 from pixhound.descriptors.scene import shipped_network
 from pixhound.descriptors.texture import Codebook, grid_corners, sample_windows
+from pixhound.duplicates.compare import worst_mismatch
 from pixhound.kernels.colour import region_shares
-from pixhound.kernels.copies import agreement, align, block_greys, warp
+from pixhound.kernels.copies import align, block_greys, correlation, warp
 from pixhound.kernels.network import LARGEST, convolve, half_means, pack_layer
 from pixhound.kernels.texture import window_features
 from pixhound.palette import PALETTES, Palette, Shade
@@ -120,12 +121,15 @@ def test_warp_agrees_with_scipy_and_align_undoes_it():
     np.testing.assert_allclose(warp(image, fit)[0], expected, atol=0.01)
     brighter = expected * np.float32(1.2) + 9
     np.testing.assert_allclose(align(brighter, image, np.zeros(4), 20), fit, atol=0.003)
-    assert agreement(brighter, image, fit) == pytest.approx((1, 0), abs=0.001)
+    assert correlation(brighter, image, fit) == pytest.approx(1, abs=0.001)
+    assert worst_mismatch(brighter, image, fit) == pytest.approx(0, abs=0.001)
+    brighter[20:30, 20:30] = np.random.default_rng(0).integers(0, 256, (10, 10))
+    assert worst_mismatch(brighter, image, fit) > 0.5
 
 
-def test_agreement_is_the_correlation_of_gradients():
+def test_correlation_agrees_with_numpy_gradients():
     first, second = (REAL[at : at + 32, 100:132, 0].astype(np.float32) for at in (100, 102))
     a, b = (np.array(np.gradient(image))[:, 1:-1, 1:-1].ravel() for image in (first, second))
-    assert agreement(first, second, np.zeros(4))[0] == pytest.approx(
+    assert correlation(first, second, np.zeros(4)) == pytest.approx(
         a @ b / np.linalg.norm(a) / np.linalg.norm(b), abs=1e-3
     )

@@ -20,7 +20,7 @@ LEAST_AGREEMENT = 0.85
 _BLANK = 2.5
 _BLOCK = 1 << 14
 _COMPARED = 1500  # vectors that each query meets, however large the collection
-_TURNS = np.array([turn(np.arange(SIDE * SIDE).reshape(SIDE, SIDE), number).ravel() for number in range(8)])
+_TURNS = np.array([turn(np.arange(SIDE * SIDE).reshape(SIDE, SIDE), number).ravel() for number in range(8)], np.uint16)
 
 
 def has_detail(outlines: NDArray[np.uint8]) -> NDArray[np.bool_]:

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from pixhound.descriptors.outline import SIDE, turn
 from pixhound.images.decode import load, square
-from pixhound.kernels.copies import agreement, align, block_greys, warp
+from pixhound.kernels.copies import align, block_greys, correlation, gradients, warp
 from pixhound.settings import THUMBNAIL_SIDE
 
 _SIDES = (SIDE, 32, 64)
 _COLOUR_SIDE = 8
+_BLOCKS = 6  # to a side
 
 
 class CloseUp(NamedTuple):
@@ -42,7 +43,7 @@ def likeness(first: CloseUp, second: CloseUp) -> float:
     """0..1: how well their detail agrees, overall and in the worst part, under the best turn and crop."""
     fixed = _plane(first.greys[0])
     fits = [(moving := _plane(second.greys[0], turned), align(fixed, moving, np.zeros(4), 8)) for turned in range(8)]
-    overall = [agreement(fixed, moving, fit)[0] for moving, fit in fits]
+    overall = [correlation(fixed, moving, fit) for moving, fit in fits]
     # A symmetrical picture fits two turns alike at this size.
     close = [turned for turned in range(8) if overall[turned] >= max(0.7, max(overall) - 0.05)]
     return max((_likeness_turned(first, second, turned, fits[turned][1]) for turned in close), default=0.0)
@@ -52,11 +53,24 @@ def _likeness_turned(first: CloseUp, second: CloseUp, turned: int, fit: NDArray[
     for ours, theirs in zip(first.greys[1:], second.greys[1:], strict=True):
         fixed, moving = _softened(_plane(ours)), _softened(_plane(theirs, turned))
         fit = align(fixed, moving, fit, 6)
-    overall, worst = agreement(fixed, moving, fit)
     tints = np.stack([warp(_plane(tint, turned), fit)[0] for tint in second.tints])
     if not _same_colours(first.tints, tints):
         return 0.0
-    return max(0.0, min(overall, 1 - worst / 2.5))
+    return max(0.0, min(correlation(fixed, moving, fit), 1 - worst_mismatch(fixed, moving, fit) / 2.5))
+
+
+def worst_mismatch(fixed: NDArray[np.float32], moving: NDArray[np.float32], fit: NDArray[np.float64]) -> float:
+    """In the worst block, the gradient energy that no change of contrast explains, over its own and a typical one's."""
+    ours, theirs = gradients(fixed, moving, fit)
+    inside = warp(moving, fit)[1, 1:-1]
+    sums = np.stack([ours * ours, theirs * theirs, ours * theirs]).sum(axis=1)
+    for axis in (1, 2):
+        lines = inside.any(axis=2 - axis).nonzero()[0]
+        sums = np.add.reduceat(sums, lines[0] + np.arange(_BLOCKS) * len(lines) // _BLOCKS, axis, np.float64)
+    first, second = sums[0].sum() + 1, sums[1].sum() + 1
+    a, b, shared = sums[0] / first, sums[1] / second, np.maximum(sums[2], 0) / np.sqrt(first * second)
+    larger = np.maximum(a, b)
+    return float((larger * (1 - shared**2 / (a * b + 1e-12)) / (larger + 1 / _BLOCKS**2)).max())
 
 
 def _same_colours(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> bool:
