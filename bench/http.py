@@ -37,7 +37,7 @@ def serving(index: Path, *options: str) -> Iterator[tuple[int, int]]:
             server.terminate()
 
 
-def _get(connection: HTTPConnection, url: str) -> None:
+def get(connection: HTTPConnection, url: str) -> None:
     connection.request("GET", url)
     with connection.getresponse() as response:
         body = response.read()
@@ -51,7 +51,7 @@ def _latencies(port: int, urls: dict[str, list[str]]) -> list[Row]:
     times: dict[str, list[float]] = {name: [] for name in urls}
     for start in range(0, _REQUESTS, 50):
         for name, listed in urls.items():
-            times[name] += measure.each(lambda url: _get(connection, url), listed[start : start + 50])
+            times[name] += measure.each(lambda url: get(connection, url), listed[start : start + 50])
     empty = np.median(times["empty endpoint"])
     return [
         {"request": name, **measure.spread(each), "x empty": float(np.median(each) / empty)}
@@ -65,15 +65,11 @@ def _load(
     deadline = time.monotonic() + seconds
 
     def client(number: int) -> tuple[int, int]:
-        connection, random, done, errors = (
-            HTTPConnection("127.0.0.1", port, timeout=30),
-            np.random.default_rng(number),
-            0,
-            0,
-        )
+        connection, random = HTTPConnection("127.0.0.1", port, timeout=30), np.random.default_rng(number)
+        done = errors = 0
         while time.monotonic() < deadline:
             try:
-                _get(connection, urls[random.integers(len(urls))])
+                get(connection, urls[random.integers(len(urls))])
                 done += 1
             except (OSError, HTTPException):
                 errors += 1

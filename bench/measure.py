@@ -44,18 +44,18 @@ def spread(milliseconds: Sequence[float], percentiles: tuple[int, ...] = (50, 95
     return {f"p{percent} ms": float(np.percentile(milliseconds, percent)) for percent in percentiles}
 
 
-def python(*arguments: Any) -> str:
+def python(*arguments: Any, env: dict[str, str] | None = None) -> str:
     """Run a fresh interpreter to its end, and return what it printed."""
     done = subprocess.run(
-        [sys.executable, "-P", *map(str, arguments)], capture_output=True, text=True, errors="replace"
+        [sys.executable, "-P", *map(str, arguments)], capture_output=True, text=True, errors="replace", env=env
     )
     if done.returncode:
         raise PixhoundError(f"a timed command failed: {done.stderr.strip()[-400:]}")
     return done.stdout
 
 
-def command(*arguments: Any) -> str:
-    return python("-c", "from pixhound.cli import main; main()", *arguments)
+def command(*arguments: Any, env: dict[str, str] | None = None) -> str:
+    return python("-c", "from pixhound.cli import main; main()", *arguments, env=env)
 
 
 def peak_megabytes(code: str, *arguments: Any) -> float:

@@ -1,5 +1,6 @@
 """What pixhound is measured against. A peer that is not installed is left out."""
 
+import io
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pixhound.images.formats import RAW, extension
 from pixhound.segments.catalogue import usable_cores
 from pixhound.settings import THUMBNAIL_SIDE
 
@@ -18,8 +20,20 @@ Peer = Callable[[Path], NDArray[Any]]
 
 
 def decode_only(path: Path) -> None:
-    """The floor for indexing: Pillow with `draft`, asked for the size that pixhound asks for."""
-    with Image.open(path) as image:
+    """The floor for indexing: Pillow with `draft`, asked for the size that pixhound asks for; or LibRaw."""
+    file: Path | io.BytesIO = path
+    if extension(bytes(path)) in RAW:
+        import rawpy
+
+        with rawpy.imread(str(path)) as raw:
+            try:
+                preview = raw.extract_thumb().data
+            except rawpy.LibRawError:
+                preview = raw.postprocess(half_size=True)
+        if not isinstance(preview, bytes):
+            return
+        file = io.BytesIO(preview)
+    with Image.open(file) as image:
         image.draft("RGB", (THUMBNAIL_SIDE, THUMBNAIL_SIDE))
         image.load()
 

@@ -5,7 +5,6 @@ import itertools
 import json
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
 import time
@@ -16,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from pixhound.bench import blends, measure, samples
+from pixhound.bench import blends, databases, measure, samples
 from pixhound.bench.memory import private_bytes
 from pixhound.bench.report import Chart, Results, Row
 from pixhound.collection import Collection
@@ -24,7 +23,7 @@ from pixhound.folder import IndexFolder
 from pixhound.store.arrays import SUFFIX
 
 _REAL_PHOTOS = 6000
-_RECALL_QUERIES = 40
+_RECALL_QUERIES = 100
 _COLD_RUNS = 15
 _WARM_UP = 20
 _IMPORTS = "import numpy, lmdb, typer, faiss"
@@ -106,8 +105,10 @@ def _modes(photos: Collection, size: int) -> dict[str, Callable[[], Query]]:
             {"date": f"{year}-06"},
             {"under": folder},
             {"under": os.path.dirname(folder)},
+            {"orientation": "portrait"},
+            {"tag": ask.pick(blends.TAGS[:20])[0]},
         ]
-        return dict(ask.pick([*choices, {"orientation": "portrait"}, {"tag": ask.pick(blends.TAGS[:20])[0]}])[0])
+        return dict(ask.pick(choices)[0])
 
     def refined() -> Query:
         marks = list(map(os.fspath, photos.search(like=(like := ask.example()), limit=10)))
@@ -121,6 +122,7 @@ def _modes(photos: Collection, size: int) -> dict[str, Callable[[], Query]]:
         "texture": lambda: {"like": ask.example(), "by": "texture"},
         "filtered": lambda: {"like": ask.example(), **some_filter()},
         "combined": lambda: {"like": ask.example(), "text": ask.colours().partition(",")[0]},
+        "keywords and example": lambda: {"like": ask.example(), "text": ask.keywords().partition(",")[0]},
         "refined": refined,
         "tag": lambda: {"text": f"tag:{ask.pick(blends.TAGS)[0]}"},
     }
@@ -136,15 +138,16 @@ def _recall(photos: Collection, query: Query) -> float:
 
 
 def _warm(photos: Collection, modes: dict[str, list[Query]], tags: dict[int, str], scratch: Path) -> list[Row]:
-    times = {"exact NumPy scan": measure.scan_times(len(photos), 100)}
+    times = {"exact NumPy scan": measure.scan_times(len(photos), 100 + _WARM_UP)}
     recalls = {}
     for name, queries in modes.items():
-        times[name] = measure.each(lambda query: photos.search(**query), queries)[_WARM_UP:]
+        times[name] = measure.each(lambda query: photos.search(**query), queries)
         recalls[name] = float(np.mean([_recall(photos, query) for query in queries[:_RECALL_QUERIES]]))
-    times["SQLite FTS5, same tags"] = _sqlite(tags, [query["text"][4:] for query in modes["tag"]], scratch)
+    times["SQLite FTS5, same tags"] = databases.sqlite(tags, [query["text"][4:] for query in modes["tag"]], scratch)
     if find_spec("lancedb"):
         ids = [photos.photo(query["like"]).id for query in modes["indexed example"]]
-        times["LanceDB, same vectors"], recalls["LanceDB, same vectors"] = _lancedb(photos, ids, scratch)
+        times["LanceDB, same vectors"], recalls["LanceDB, same vectors"] = databases.lance(photos, ids, scratch)
+    times = {name: each[_WARM_UP:] for name, each in times.items()}
     floor = np.median(times["exact NumPy scan"])
     return [
         {
@@ -155,49 +158,6 @@ def _warm(photos: Collection, modes: dict[str, list[Query]], tags: dict[int, str
         }
         for name, each in times.items()
     ]
-
-
-def _sqlite(tags: dict[int, str], wanted: list[str], scratch: Path) -> list[float]:
-    database = sqlite3.connect(scratch / f"{os.urandom(4).hex()}.sqlite")
-    database.execute("create virtual table tags using fts5(words)")
-    database.executemany("insert into tags (rowid, words) values (?, ?)", tags.items())
-    database.execute("insert into tags (tags) values ('optimize')")
-    database.commit()
-    ranked = "select rowid from tags where tags match ? order by rank limit 20"
-    times = measure.each(lambda tag: database.execute(ranked, (tag,)).fetchall(), wanted)
-    database.close()
-    return times[_WARM_UP:]
-
-
-def _lancedb(photos: Collection, ids: list[int], scratch: Path) -> tuple[list[float], float]:
-    """Its IVF index of scalar-quantised vectors, read with the fewest cells that reach recall 0.95."""
-    import lancedb
-    import pyarrow
-
-    photos.export(file := scratch / "vectors.npz")
-    vectors = np.load(file)["scene"].astype(np.float32)
-    column = pyarrow.FixedSizeListArray.from_arrays(pyarrow.array(vectors.ravel()), vectors.shape[1])
-    # A new table each time: its row ids are positions only until it is overwritten.
-    table = lancedb.connect(scratch / "lance").create_table(str(len(vectors)), pyarrow.table({"vector": column}))
-    table.create_index(
-        index_type="IVF_SQ", num_partitions=round(len(vectors) ** 0.5), max_iterations=10, sample_rate=64
-    )
-    queries, norms = vectors[np.subtract(ids, 1)], np.einsum("ij,ij->i", vectors, vectors)
-    truths = [
-        set(np.argpartition(norms - 2 * (vectors @ query), 20)[:20].tolist()) for query in queries[:_RECALL_QUERIES]
-    ]
-
-    def search(query: Any, cells: int) -> Any:
-        return table.search(query).nprobes(cells).select(["_distance"]).with_row_id(True).limit(20).to_arrow()
-
-    for cells in (4, 8, 16, 32, 64, 128):
-        found = (search(query, cells)["_rowid"].to_pylist() for query in queries)
-        if (
-            recall := float(np.mean([len(truth & set(rows)) / 20 for truth, rows in zip(truths, found, strict=False)]))
-        ) >= 0.95:
-            break
-    measure.each(lambda query: search(query, cells), queries)  # fills its cache
-    return measure.each(lambda query: search(query, cells), queries)[_WARM_UP:], recall
 
 
 def _cold(photos: Collection, modes: dict[str, list[Query]], sources: list[Path]) -> list[Row]:
@@ -231,9 +191,8 @@ def _upkeep(photos: Collection, modes: dict[str, list[Query]], sources: list[Pat
     row["query MB"] = measure.peak_megabytes(_SEARCHER, photos.path, file)
     photos.duplicates(under=blends.folder_of(0))
     row["duplicates s"] = measure.seconds(photos.duplicates)
-    for file in photos.path.glob(
-        f"*{SUFFIX}"
-    ):  # the most that an indexing run can have to do: write every segment again
+    # The most that an indexing run can have to do is to write every segment again.
+    for file in photos.path.glob(f"*{SUFFIX}"):
         file.unlink()
     start = time.perf_counter()
     row["indexing MB"] = measure.peak_megabytes(_INDEXER, photos.path, new[0])

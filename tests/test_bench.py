@@ -54,3 +54,14 @@ def test_indexing(scenes):
         "indexing", "--images", scenes, "--camera", scenes, "--count", 4, "--camera-count", 4, "--refresh-count", 4
     )
     assert [rows[0].get("what") for rows in found] == ["pixhound"] * 3 + [None]
+
+
+def test_commands(scenes):
+    starts, small, large = tables("commands", "--images", scenes, "--size", 1000, "--runs", 1)
+    assert starts[-2]["command ms"] > starts[-1]["command ms"]  # only the first run compiles
+    assert [row["command"] for row in small] == [row["command"] for row in large]
+
+
+def test_formats(scenes):
+    (rows,) = tables("formats", "--images", scenes, "--convert", "--count", 2)
+    assert [row["format"] for row in rows] == [".avif", ".dng", ".heic", ".jpg", ".png", ".tif", ".webp"]

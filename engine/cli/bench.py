@@ -150,6 +150,30 @@ def scale(
 
 
 @bench.command()
+def commands(
+    images: Images = None,
+    size: Annotated[int, o.option(min=1000, metavar="N", help="How many images the large index has.")] = 1_000_000,
+    runs: Annotated[int, o.option(min=1, metavar="N", help="How often each quick command runs.")] = 6,
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """The other commands and calls, from the shell, Python and HTTP, on a small index and a large one."""
+    _run("commands", format, plot, images, size, runs)
+
+
+@bench.command()
+def formats(
+    images: Images = None,
+    convert: Annotated[bool, o.option("--convert", help="Save two of the photos in every format first.")] = False,
+    count: Annotated[int, o.option(min=1, metavar="N", help="The most files of each format.")] = 10_000,
+    format: o.Format = o.ReportFormat.table,
+    plot: Plot = None,
+) -> None:
+    """Indexing and thumbnails for each file format, beside decoding alone."""
+    _run("formats", format, plot, images, convert, count)
+
+
+@bench.command()
 def cluster(
     camera: Annotated[Path | None, o.option(metavar="DIR", exists=True, help="Camera JPEGs [default: drawn].")] = None,
     count: Count = 1500,
