@@ -201,7 +201,8 @@ class Collection:
         self, *, of: ImageLike = None, threshold: float = DUPLICATE_THRESHOLD, **filters: Unpack[FilterOptions]
     ) -> list[list[Duplicate]]:
         """Groups of copies, best first; with `of`, one group of its copies. `threshold=1` is identical files."""
-        from pixhound.duplicates.groups import all_groups, copies_of
+        from pixhound.duplicates.groups import all_groups
+        from pixhound.duplicates.of_one import copies_of
         from pixhound.search.selection import select
 
         if not isinstance(threshold, int | float) or not 0.5 <= threshold <= 1:

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from pixhound.errors import UsageError
+from pixhound.errors import StoreError, UsageError
 from pixhound.files import replacing
 from pixhound.folder import IndexFolder
-from pixhound.indexing.plan import REMOVED
-from pixhound.indexing.upkeep import check_records
 from pixhound.paths import as_path
 from pixhound.query.filters import NO_FILTERS
-from pixhound.results import Checked, Info, Problem
+from pixhound.records import REMOVED
+from pixhound.results import Checked, Info, Problem, printable
 from pixhound.search.selection import select
 from pixhound.segments.catalogue import damaged_files, write_segments
 from pixhound.segments.schema import read_schema
-from pixhound.store.layout import FORMAT
+from pixhound.store import codec
+from pixhound.store.layout import FORMAT, Tables
 
 
 def _size(folder: Path) -> int:
@@ -57,11 +57,32 @@ def check(folder: IndexFolder) -> Checked:
         else:
             store.verify()
         with store.read() as tables:
-            check_records(tables)
+            _check_records(tables)
             photos, damaged = tables.size("files"), damaged_files(store, tables)
         if damaged:
             write_segments(folder.writable(), verify=True)
     return Checked(photos, damaged)
+
+
+def _check_records(tables: Tables) -> None:
+    """Every record must decode and be listed, every list entry have a record, and every link a photo."""
+    descriptors, live, links = read_schema(tables).descriptors, 0, 0
+    size, codebook = descriptors.dtype.itemsize, descriptors.codebook_number
+    try:
+        linked = tables.linked_ids()
+        for id, value in tables.raw_records():
+            record = codec.decode(id, value, features=False)
+            whole = record.retired or (record.content.codebook == codebook and codec.is_whole(value, size))
+            if not (whole and tables.is_listed(record)):
+                raise ValueError(f"the record of {printable(record.file.path)} disagrees with the look-up tables")
+            live += not record.retired
+            links += len(tables.links_of(id)) if id in linked else 0
+        counted = {"files": live, "contents": tables.size("photos"), "links": links, "photo_keywords": links}
+        for table, count in counted.items():
+            if tables.size(table) != count:
+                raise ValueError(f"table {table} has {tables.size(table)} entries where {count} are expected")
+    except Exception as error:  # a damaged record can fail to decode in any way
+        raise StoreError(f"the index is damaged ({error}): save your tags with `pixhound keywords export`") from None
 
 
 def export_vectors(folder: IndexFolder, file: Path) -> int:
@@ -71,7 +92,7 @@ def export_vectors(folder: IndexFolder, file: Path) -> int:
         selections = select(snapshot, tables, NO_FILTERS)
     ids = np.concatenate([np.empty(0, np.int64), *(each.segment.ids[each.rows] for each in selections)])
     order = np.argsort(ids)
-    paths = [os.fsdecode(path) for each in selections for path in each.segment.paths(each.rows)]
+    paths = [os.fsdecode(path) for each in selections for path in each.segment.paths.of(each.rows)]
     arrays: dict[str, Any] = {"ids": ids[order], "paths": np.array(paths, str)[order]}
     for name, space in snapshot.spaces.items():
         if name != "outline":

@@ -34,6 +34,9 @@ class Record(NamedTuple):
     retired: bool = False
 
 
+REMOVED = "removed"  # a folder's rule is this, or a root's list of exclude patterns
+
+
 class Source(enum.IntEnum):
     """Who made a keyword link."""
 
@@ -41,6 +44,9 @@ class Source(enum.IntEnum):
     FILE = 1
     FEEDBACK = 2
     IMPORT = 3
+
+
+SOURCES = tuple(Source)  # by number
 
 
 class Link(NamedTuple):

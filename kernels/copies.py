@@ -11,28 +11,6 @@ _MOST_SHIFT = 0.16
 _ONE = np.uint32(1)  # keeps an index unsigned, so that Numba skips its test for a negative one
 
 
-@kernel(array("uint8", 4), INT)
-def block_greys(pixels: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
-    """Square images (n, s, s, 3) as (n, side, side): the mean of (R + 2 G + B) / 4 in each block."""
-    images, size = pixels.shape[:2]
-    block = size // side
-    greys = np.empty((images, side, side), np.uint8)
-    columns = np.empty(size * 3, np.uint16)
-    for image in range(images):
-        rows = pixels[image].reshape(size, size * 3)
-        for y in range(side):
-            columns[:] = 0
-            for row in range(y * block, (y + 1) * block):
-                for i in range(size * 3):
-                    columns[i] += rows[row, i]
-            for x in range(side):
-                total = 2 * block * block
-                for i in range(x * block, (x + 1) * block):
-                    total += columns[3 * i] + 2 * columns[3 * i + 1] + columns[3 * i + 2]
-                greys[image, y, x] = total // (4 * block * block)
-    return greys
-
-
 @kernel(array("float32", 2), array("float64", 1), fastmath=True)
 def warp(image: NDArray[np.float32], fit: NDArray[np.float64]) -> NDArray[np.float32]:
     """A square image sampled at centre + (1 + zoom) (p - centre) + side * shift, as (2, side, side).
@@ -41,7 +19,8 @@ def warp(image: NDArray[np.float32], fit: NDArray[np.float64]) -> NDArray[np.flo
     """
     side = len(image)
     centre = (side - 1) / 2
-    result, lines = np.empty((2, side, side), np.float32), np.empty((5, side), np.float32)
+    result = np.empty((2, side, side), np.float32)
+    lines = np.empty((5, side), np.float32)  # each axis's sources, whether they are inside, and one blended row
     for axis in range(2):
         for i in range(side):
             zoom = 1 + fit[2 * axis]
@@ -56,7 +35,8 @@ def warp(image: NDArray[np.float32], fit: NDArray[np.float64]) -> NDArray[np.flo
             result[1, y, x] = inside * lines[3, x]
         for x in range(side):
             left = np.uint32(lines[1, x])
-            result[0, y, x] = lines[4, left] + (lines[1, x] - np.float32(left)) * (lines[4, left + _ONE] - lines[4, left])
+            part = lines[1, x] - np.float32(left)
+            result[0, y, x] = lines[4, left] + part * (lines[4, left + _ONE] - lines[4, left])
     return result
 
 

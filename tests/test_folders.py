@@ -289,3 +289,17 @@ def test_a_copy_does_not_take_a_removed_photos_tags(indexed, library):
 def test_a_folder_replaced_by_a_link_can_be_removed(indexed, library, tmp_path):
     (library / "snow").symlink_to((library / "snow").rename(tmp_path / "big"))
     assert indexed.remove(library / "snow") == 6
+
+
+@pytest.mark.parametrize("inner", ["", "coast"])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_moved_folder_with_a_link_left_behind_is_indexed_once(indexed, library, tmp_path, decodes, inner, named):
+    indexed.tag("mine", scene(library, "coast-01"))
+    (library / inner).rename(tmp_path / "moved")
+    (library / inner).symlink_to(tmp_path / "moved")
+    if named:
+        indexed.index(tmp_path / "moved")
+        assert inner or len(indexed) == 36
+    assert indexed.index().photos == indexed.index(library).photos == 36
+    assert [hit.path for hit in indexed.search("tag:mine")] == [scene(library, "coast-01").resolve()]
+    assert decodes == []

@@ -14,8 +14,9 @@ from pixhound.descriptors.scene import shipped_network
 from pixhound.descriptors.texture import Codebook, grid_corners, sample_windows
 from pixhound.duplicates.compare import worst_mismatch
 from pixhound.kernels.colour import region_shares
-from pixhound.kernels.copies import align, block_greys, correlation, warp
+from pixhound.kernels.copies import align, correlation, warp
 from pixhound.kernels.network import LARGEST, convolve, half_means, pack_layer
+from pixhound.kernels.outline import block_greys
 from pixhound.kernels.texture import window_features
 from pixhound.palette import PALETTES, Palette, Shade
 from pixhound.settings import PRESETS

@@ -28,6 +28,12 @@ QUERIES = [
     {"text": "sunset"},
     {"text": "snow, blue top"},
     {"like": 7, "good": [8], "bad": [9]},
+    {"good": [70, 800, 9000], "bad": [5]},
+    {"like": 7, "text": "green bottom"},
+    {"like": 7, "text": "sunset"},
+    {"like": 7, "by": "colour", "text": "forest"},
+    {"text": "forest, no blue", "orientation": "landscape"},
+    {"text": "no snow"},
 ]
 
 

@@ -13,7 +13,10 @@ from PIL import Image
 from skimage import data as skimage_data
 
 from pixhound import Collection, PixhoundError
+from pixhound.demo.scenes import draw_folder
 from pixhound.descriptors.neural import DEFAULT_MODEL
+from pixhound.descriptors.scene import Network
+from pixhound.descriptors.texture import Codebook
 from pixhound.neural import files
 from pixhound.segments.schema import read_schema
 
@@ -121,3 +124,16 @@ def test_a_clip_model_from_a_folder_replaces_the_embeddings(neural, tmp_path, mo
     assert neural.index(model=tmp_path / "clip").embedded == 6
     assert np.shape(contents(neural, tmp_path)["neural"]) == (6, 16)
     assert len(neural.search("a tabby kitten")) == 6
+
+
+@real_model
+def test_training_from_nothing_makes_models_that_run(tmp_path):
+    draw_folder(tmp_path / "photos", 8, (128, 128))
+    command = [sys.executable, "-m", "pixhound.training", "photos", "--out", "models", "--epochs", "20"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    paths = sorted((tmp_path / "photos").rglob("*.jpg"))
+    network = Network(dict(np.load(tmp_path / "models/scene.npz")))
+    vectors = network.vectors(np.array([Image.open(path) for path in paths])).astype(float)
+    nearest = np.argsort(-vectors @ vectors.T)[:, 1]
+    assert np.mean([path.parent == paths[other].parent for path, other in zip(paths, nearest, strict=True)]) > 0.9
+    assert Codebook.from_bytes((tmp_path / "models/codebook.npz").read_bytes()).photos == 43

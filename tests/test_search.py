@@ -7,11 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from helpers import contents, everything, expanded, flat, kinds, links, names, saved, scene
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from matplotlib.colors import XKCD_COLORS
 from PIL import Image, ImageDraw
 
 from pixhound import Collection, ImageError, NotIndexedError, StoreError, UsageError
-from pixhound.palette import NAMES
+from pixhound.palette import NAMES, PALETTES
+from pixhound.query.filters import glob_pattern
+from pixhound.regions import weights
+from pixhound.segments import shares
+from pixhound.segments.paths import PathPacker, Paths
 
 QUERIES = [
     {"text": "blue top, green bottom"},
@@ -263,3 +269,37 @@ def test_deleting_a_keyword_forgets_a_slip_but_keeps_rejections(photos):
     assert 1 not in [hit.id for hit in photos.search("beach", limit=0)]
     with pytest.raises(UsageError, match="did you mean 'beach'"):
         photos.search("beech")
+
+
+PIECES = st.sampled_from([*"aAb./*?[]!@`é", "É", "**/", "./", "/*", ".jpg"])
+
+
+@settings(max_examples=400)
+@given(st.lists(st.text("aAb./@`éÉ[", min_size=1, max_size=6), min_size=1, max_size=12), st.lists(PIECES, max_size=4))
+def test_the_glob_filters_shortcuts_agree_with_its_pattern(stems, pieces):
+    paths, glob = [f"/{stem}{end}" for stem in stems for end in ("a", ".JPG")], "".join(pieces)
+    (packer := PathPacker()).add(map(os.fsencode, paths))
+    expected = [bool(glob_pattern(glob).match(path)) for path in paths]
+    assert Paths(packer.arrays()).matching(glob).tolist() == expected
+
+
+@settings(max_examples=200)
+@given(
+    st.dictionaries(st.integers(0, 45), st.sampled_from([1, 0.5, 0.25]), min_size=1),
+    st.sampled_from([(), (0,), (1, 2)]),
+)
+def test_running_totals_give_any_blend_of_shades(weighted, place):
+    palette = PALETTES["everyday"]
+    own = np.random.default_rng(0).multinomial(255, np.full(46, 1 / 46), (5, 7)).swapaxes(1, 2).astype(np.uint8)
+    expected = sum(
+        float(a * b) * own[region, shade] / 255 for region, a in weights(place).items() for shade, b in weighted.items()
+    )
+    shares.accumulate(own, palette)
+    found = shares.share(own, shares.blend(palette, tuple(weighted.items()), place), slice(0, 7))
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_a_folder_filter_that_holds_no_photo_is_noted(photos, scenes):
+    assert photos.search("blue", under=[scenes / "coast", scenes / "cost"]).notes == (
+        f"no photo is indexed under {scenes / 'cost'}",
+    )

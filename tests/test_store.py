@@ -227,12 +227,17 @@ def test_vectors_of_another_scene_model_are_never_compared(indexed):
     assert (len(indexed.search("sunset")), list(links(indexed, 1))) == (20, ["mine"])
 
 
+@pytest.mark.parametrize("readonly", [False, True])
 @pytest.mark.parametrize("preset", ["default", "paper"])
-def test_an_index_of_format_1_opens_whole(tmp_path, preset):
+def test_an_index_of_format_1_opens_whole(tmp_path, preset, readonly):
+    """Its segment has an earlier layout, so it must be rebuilt, on disk or in memory, and never read as it is."""
     shutil.unpack_archive(Path(__file__).parent / "fixtures/format-1.zip", tmp_path)
-    photos = Collection(tmp_path / preset)
-    assert photos.check() == (12, False)
+    photos = Collection(tmp_path / preset, readonly=readonly)
     assert names(photos.search("tag:holiday")) == ["coast-01"]
     assert links(photos, "/photos/sunset/sunset-01.jpg")["evening"] == (2, "feedback")
     assert names(photos.search(like="/photos/desert/desert-01.jpg", by="scene"))[0] == "desert-02"
+    for hit in photos.search("blue centre"):
+        assert hit.score == pytest.approx(photos.describe(hit).shares["centre"]["blue"], abs=1e-5)
+    photos = Collection(tmp_path / preset)
+    assert photos.check().photos == 12
     assert photos.index().offline == [Path("/photos")]

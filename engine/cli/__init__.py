@@ -45,7 +45,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
     index: Annotated[
-        str | None, typer.Option(metavar="DIR", help="The index folder; every command takes this too.")
+        str | None, typer.Option(metavar="DIR", help="The index folder; it may also follow the command.")
     ] = None,
 ) -> None:
     """Search photos by example, by colours and where they are, or by keywords.

@@ -61,7 +61,7 @@ class Outline:
     space = Space(_DIMENSIONS, np.dtype(np.int8), 2 * _LENGTH, "sphere")
 
     def extract(self, batch: Batch) -> NDArray[Any]:
-        from pixhound.kernels.copies import block_greys
+        from pixhound.kernels.outline import block_greys
 
         return block_greys(batch.thumbnails, SIDE)
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from pixhound.descriptors.outline import SIDE, turn
 from pixhound.images.decode import load, square
-from pixhound.kernels.copies import align, block_greys, correlation, gradients, warp
+from pixhound.kernels.copies import align, correlation, gradients, warp
+from pixhound.kernels.outline import block_greys
 from pixhound.settings import THUMBNAIL_SIDE
 
 _SIDES = (SIDE, 32, 64)
@@ -65,7 +66,7 @@ def worst_mismatch(fixed: NDArray[np.float32], moving: NDArray[np.float32], fit:
     inside = warp(moving, fit)[1, 1:-1]
     sums = np.stack([ours * ours, theirs * theirs, ours * theirs]).sum(axis=1)
     for axis in (1, 2):
-        lines = inside.any(axis=2 - axis).nonzero()[0]
+        lines = np.flatnonzero(inside.any(axis=2 - axis))
         sums = np.add.reduceat(sums, lines[0] + np.arange(_BLOCKS) * len(lines) // _BLOCKS, axis, np.float64)
     first, second = sums[0].sum() + 1, sums[1].sum() + 1
     a, b, shared = sums[0] / first, sums[1] / second, np.maximum(sums[2], 0) / np.sqrt(first * second)

@@ -8,10 +8,10 @@ from pixhound.errors import ImageError
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
-_RAW = b"3fr arw cr2 cr3 crw dcr dng erf iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
-EXTENSIONS = frozenset(
-    b"jpg jpeg jpe jfif mpo png apng webp avif heic heif hif gif bmp dib tif tiff".split() + _RAW.split()
+RAW = frozenset(
+    b"3fr arw cr2 cr3 crw dcr dng erf iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f".split()
 )
+EXTENSIONS = RAW | frozenset(b"jpg jpeg jpe jfif mpo png apng webp avif heic heif hif gif bmp dib tif tiff".split())
 
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _SUB_IMAGES = 330  # the TIFF tag under which DNG and most RAW formats keep the real picture

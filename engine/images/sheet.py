@@ -20,12 +20,16 @@ from pixhound.results import printable
 
 MAX_ON_SHEET = 1000
 _MOST_IN_NOTEBOOK = 100
+_HEIF_PREVIEW = 312  # inside the usual 320, however its shorter side was rounded
 _SOFTWARE, _MAKER = 305, "pixhound contact sheet"  # an EXIF tag, and its value
 _CELL, _CAPTION, _GAP, _HEADING = (240, 180), 24, 10, 38
 _BACKGROUND, _INK, _FAINT = "#16181d", "#eceff4", "#9aa3b2"
 
 
 def thumbnail(path: Path, side: int) -> Image.Image:
+    """At most `side` long. A phone's HEIC holds a preview that decodes eighty times faster, if it will nearly do."""
+    if path.suffix.lower() in (".heic", ".heif", ".hif") and side <= 1.6 * _HEIF_PREVIEW:
+        side = min(side, _HEIF_PREVIEW)
     return load(path, inside(side)).image
 
 

@@ -1,6 +1,7 @@
 """`index` and `train` from their arguments to their report."""
 
 import contextlib
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import Any
 from pixhound.errors import PixhoundError, UsageError
 from pixhound.folder import IndexFolder
 from pixhound.indexing.jobs import Runner
-from pixhound.indexing.plan import Plan, refuse_missing
+from pixhound.indexing.plan import Plan
+from pixhound.indexing.rules import refuse_missing
 from pixhound.indexing.run import Run, describe_plan
+from pixhound.indexing.upkeep import follow_links
 from pixhound.results import Report, printable
 from pixhound.segments.catalogue import usable_cores
 from pixhound.store.environment import Store
@@ -57,6 +60,8 @@ def index(
 
         require_extra()
     with folder.changing_photos(create=bool(paths)) as store, _running(store, workers, scheduler, progress) as run:
+        if not paths or any(map(os.path.isdir, paths)):
+            follow_links(store, thorough=not paths)
         report = run.refresh(Plan(store, paths, exclude, retry_failed))
         with store.read() as tables:
             has_neural = tables.get("neural") is not None
@@ -71,9 +76,10 @@ def index(
 
 def dry_run(folder: IndexFolder, paths: list[bytes], exclude: list[str], retry_failed: bool) -> Report:
     with tempfile.TemporaryDirectory() as scratch:
-        store = (
-            folder.store if folder.exists() or not paths else IndexFolder(Path(scratch), False, None, {}).writable(True)
-        )
+        if paths and not folder.exists():
+            folder = IndexFolder(Path(scratch), False, None, {})
+            folder.writable(create=True)
+        store = folder.store
         report = describe_plan(Plan(store, paths, exclude, retry_failed), dry=True)
         with store.read() as tables:
             report.photos = tables.size("files")

@@ -2,19 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
-from pixhound.errors import PixhoundError
 from pixhound.images.walk import Listing, list_files, list_folder
 from pixhound.indexing.jobs import Failure, Job
-from pixhound.paths import lineage, within
-from pixhound.query.filters import glob_pattern
-from pixhound.results import printable
+from pixhound.indexing.rules import Rules
+from pixhound.paths import lineage
 from pixhound.store.environment import Store
 from pixhound.store.layout import Tables
 
-REMOVED = "removed"  # a rule is this, or a root's list of exclude patterns
 _FEW_PATHS = 64
 
 
@@ -34,14 +30,14 @@ class Plan:
         self._named_only: dict[bytes, set[int]] = {}  # folders of which only named files were seen, with their ids
         with store.read() as tables:
             self._stored = {table: _notes_about(tables, table, given) for table in ("rules", "folders", "failures")}
-            self._rules, self._folders = dict(self._stored["rules"]), dict(self._stored["folders"])
-            self._name_roots(tables, given, exclude)
+            own_folder = os.path.realpath(os.fsencode(store.folder))
+            self._rules = Rules(tables, self._stored["rules"], given, exclude, own_folder)
+            self._folders = dict(self._stored["folders"])
             self._offline_before = [os.fsencode(path) for path in tables.get("offline", [])]
         self._scope = set(given)
-        self._children: dict[bytes, dict[bytes, Any]] = defaultdict(dict)
-        for path, rule in {**self._rules, os.path.realpath(os.fsencode(store.folder)): REMOVED}.items():
-            self._children[os.path.dirname(path)][os.path.basename(path)] = rule
-        self._survey(sorted(path for path, rule in self._rules.items() if rule != REMOVED and self._in_scope(path)))
+        walked = self._survey(list(filter(self._in_scope, self._rules.roots)))
+        self._forget_unseen_folders()
+        self._find_gone(walked)
 
     @property
     def jobs(self) -> list[Job]:
@@ -54,48 +50,44 @@ class Plan:
     def _in_scope(self, path: bytes) -> bool:
         return not self._scope or not self._scope.isdisjoint(lineage(path))
 
-    def _name_roots(self, tables: Tables, given: list[bytes], exclude: list[str]) -> None:
-        for path in given or [path for path, rule in self._rules.items() if rule != REMOVED]:
-            patterns = self._rules.get(path, REMOVED)
-            if patterns == REMOVED and not (tables.file_at(path) or any(tables.folders_under(path))):
-                refuse_missing([path])
-            kept = [] if patterns == REMOVED or "" in exclude else patterns
-            self._rules[path] = sorted({*kept, *exclude} - {""})
-        # A new pattern also shuts out what was once indexed by name below these roots.
-        tops = set(given)
-        for inner in self._rules.keys() - tops if given and any(exclude) else ():
-            top = next((above for above in lineage(inner) if above in tops), None)
-            steps = [step for step in lineage(inner) if top and within(step, top) and step != top]
-            if top and self._rules[inner] != REMOVED and any(_excludes(exclude, top, step) for step in steps):
-                del self._rules[inner]
-
-    def _survey(self, roots: list[bytes]) -> None:
+    def _survey(self, roots: list[bytes]) -> list[bytes]:
+        """Compare each root that can be reached. Returns those that are folders."""
         files, walked = defaultdict(list), []
         for root in roots:
             folder, name = os.path.split(root)
             if root in self._visited or self._out_of_reach(root):
                 continue
             if not os.path.lexists(root) and next(filter(os.path.lexists, lineage(root))) in self._visited:
-                self._rules.pop(root)  # deleted from inside another root
+                del self._rules.by_path[root]  # deleted from inside another root
             elif folder in self._visited:
                 continue
             elif os.path.isdir(root):
                 self._walk(root)
                 walked.append(root)
-            elif not self._has_photos(root) and (
-                os.path.lexists(root) or (self._is_photo(root) and _has_entries(folder))
-            ):
+            elif self._is_named_file(root):
                 files[folder].append(name)
             else:
                 self._go_offline(root)
         for folder, names in files.items():
             self._compare_named(folder, names)
+        return walked
+
+    def _is_named_file(self, root: bytes) -> bool:
+        """A root that is a file; or that was one, and has gone from a folder that is still there."""
+        if self._has_photos(root):
+            return False
+        return os.path.lexists(root) or (self._is_photo(root) and _has_entries(os.path.dirname(root)))
+
+    def _forget_unseen_folders(self) -> None:
         for path, (_, _, was_mounted) in list(self._folders.items()):
             if path not in self._visited and self._in_scope(path) and not self._out_of_reach(path):
                 if was_mounted and not os.path.lexists(path) and self._has_photos(path):
                     self._go_offline(path)
                 else:
                     del self._folders[path]
+
+    def _find_gone(self, walked: list[bytes]) -> None:
+        """Add the photos of the folders that the walk no longer met."""
         with self._store.read() as tables:
             self.gone += [found[1] for root in walked if (found := tables.file_at(root))]  # a file has become a folder
             for folder in {folder for root in walked for folder in tables.folders_under(root)} - self._visited:
@@ -118,23 +110,13 @@ class Plan:
         with self._store.read() as tables:
             return next(tables.folders_under(folder), None) is not None
 
-    def _skipper(self, folder: bytes) -> Callable[[bytes], bool] | None:
-        """Rejects the names in a folder that were removed, or that a root at or above it excludes."""
-        removed = {name for name, rule in self._children.get(folder, {}).items() if rule == REMOVED}
-        roots = {root: rule for root in lineage(folder) if (rule := self._rules.get(root)) and rule != REMOVED}
-        if not (removed or roots):
-            return None
-        prefix = os.path.join(folder, b"")
-        return lambda name: name in removed or any(_excludes(rule, root, prefix + name) for root, rule in roots.items())
-
     def _walk(self, root: bytes) -> None:
         stack = [(root, os.stat(os.path.dirname(root)).st_dev)]
         while stack:
             folder, device_above = stack.pop()
-            named = {name for name, rule in self._children.get(folder, {}).items() if rule != REMOVED}
             try:
                 status = os.stat(folder)
-                listing = list_folder(folder, self._skipper(folder), named)
+                listing = list_folder(folder, self._rules.skipper(folder), self._rules.named_in(folder))
             except OSError as error:
                 self._fail(folder, str(error.strerror))
                 continue
@@ -156,7 +138,7 @@ class Plan:
             self._named_only[folder] = set(indexed.values())
             self._compare(tables, folder, listing, indexed)
         for name in set(names) - listing.stamps.keys() - listing.problems.keys():
-            self._rules.pop(os.path.join(folder, name))
+            del self._rules.by_path[os.path.join(folder, name)]
 
     def _compare(self, tables: Tables, folder: bytes, listing: Listing, indexed: dict[int, int]) -> None:
         """`indexed` holds the id for each stored stamp."""
@@ -184,17 +166,17 @@ class Plan:
         self.failures[path] = Failure(path, 0, cause, "passing")
         self._unreadable.add(path)
 
+    def _still_stands(self, path: bytes, note: list[Any]) -> bool:
+        """Whether an earlier failure stays noted although this run has not met it."""
+        unseen = not self._in_scope(path) or self._out_of_reach(os.path.dirname(path))
+        return unseen or (Failure(path, *note).kind == "fatal" and os.path.lexists(path))
+
     def _note_changes(self) -> list[tuple[str, bytes, Any]]:
-        failures = {
-            path: note
-            for path, note in self._stored["failures"].items()
-            if not self._in_scope(path)
-            or self._out_of_reach(os.path.dirname(path))
-            or (note[-1] == "fatal" and os.path.lexists(path))
-        } | {path: failure.note for path, failure in self.failures.items()}
+        failures = {path: note for path, note in self._stored["failures"].items() if self._still_stands(path, note)}
+        failures |= {path: failure.note for path, failure in self.failures.items()}
         return [
             (table, path, notes.get(path))
-            for table, notes in {"rules": self._rules, "folders": self._folders, "failures": failures}.items()
+            for table, notes in {"rules": self._rules.by_path, "folders": self._folders, "failures": failures}.items()
             for path in notes.keys() | self._stored[table].keys()
             if notes.get(path) != self._stored[table].get(path)
         ]
@@ -211,22 +193,6 @@ class Plan:
 
         if changes or offline != self._offline_before:
             self._store.write(write)
-
-
-def _excludes(patterns: list[str], root: bytes, path: bytes) -> bool:
-    """A pattern sees the path from its root down; an absolute one sees the whole path too."""
-    below = os.fsdecode(path[len(root.rstrip(b"/")) :])
-    return any(
-        glob_pattern(pattern).match(below) or (pattern[0] == "/" and glob_pattern(pattern).match(os.fsdecode(path)))
-        for pattern in patterns
-        if pattern
-    )
-
-
-def refuse_missing(paths: list[bytes]) -> None:
-    for path in paths:
-        if not os.path.lexists(path):
-            raise PixhoundError(f"cannot index {printable(path)}: no such file or folder")
 
 
 def _notes_about(tables: Tables, table: str, given: list[bytes]) -> dict[bytes, Any]:

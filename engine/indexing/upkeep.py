@@ -1,14 +1,16 @@
-"""Changes to the collection that read no photo: remove, relocate and check."""
+"""Changes to the collection that read no photo: retire, remove and relocate."""
 
+import contextlib
 import os
+from functools import partial
 from typing import Any
 
-from pixhound.errors import NotIndexedError, PixhoundError, StoreError, UsageError
-from pixhound.indexing.plan import REMOVED
+from pixhound.errors import NotIndexedError, PixhoundError, UsageError
 from pixhound.keywords.links import has_user_work, pass_on
 from pixhound.paths import AnyPath, canonical, lineage, within
+from pixhound.records import REMOVED
 from pixhound.results import printable
-from pixhound.segments.schema import read_schema
+from pixhound.store.environment import Store
 from pixhound.store.layout import Tables
 
 
@@ -73,6 +75,18 @@ def relocate(tables: Tables, former: AnyPath, new: bytes) -> int:
     return len(ids)
 
 
+def follow_links(store: Store, thorough: bool) -> None:
+    """A folder that was moved, with a link left in its place, would otherwise be indexed under both names."""
+    with store.read() as tables:
+        roots = [path for path, rule in tables.notes("rules").items() if rule != REMOVED]
+        inner = list(tables.notes("folders")) if thorough else []
+    for path in sorted({*filter(os.path.isdir, roots), *filter(os.path.islink, inner)}):
+        if (target := os.path.realpath(path)) != path:
+            # It fails if an outer folder has taken these photos along, or if the link leads to other photos.
+            with contextlib.suppress(PixhoundError):
+                store.write(partial(relocate, former=path, new=target))
+
+
 def _rewrite(tables: Tables, id: int, old: bytes, new: bytes, retired: bool) -> None:
     record = tables.record(id, features=True)
     assert record
@@ -98,21 +112,3 @@ def _move_notes(tables: Tables, old: bytes, new: bytes) -> None:
                 patterns = [after + each[len(before) :] if each.startswith(before + "/") else each for each in note]
                 note = sorted({*patterns, *(there if isinstance(there, list) else ())})
             tables.set_note(table, path, note)
-
-
-def check_records(tables: Tables) -> None:
-    """Every record must decode and be listed, every list entry have a record, and every link a photo."""
-    schema, live, total, links = read_schema(tables), 0, 0, 0
-    size, codebook = schema.descriptors.dtype.itemsize, schema.descriptors.codebook_number
-    try:
-        for record in tables.records(features=True):
-            whole = record.retired or (len(record.content.features), record.content.codebook) == (size, codebook)
-            if not (whole and tables.is_listed(record)):
-                raise ValueError(f"the record of {printable(record.file.path)} disagrees with the look-up tables")
-            live, total, links = live + (not record.retired), total + 1, links + len(tables.links_of(record.id))
-        counted = {"files": live, "contents": total, "links": links, "photo_keywords": links}
-        for table, count in counted.items():
-            if tables.size(table) != count:
-                raise ValueError(f"table {table} has {tables.size(table)} entries where {count} are expected")
-    except Exception as error:  # a damaged record can fail to decode in any way
-        raise StoreError(f"the index is damaged ({error}): save your tags with `pixhound keywords export`") from None

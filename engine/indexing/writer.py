@@ -61,11 +61,14 @@ class Writer:
             if outcome == "held":
                 self._held.append(item)
                 continue
-            if failure := item if isinstance(item, Failure) else item.sidecar_failure:
+            if failure := _failure_of(item):
                 self.failures.append(failure)
             if outcome == "restored":
                 outcome = "moved" if id in self._retired else "added"
-            self._retired.add(id) if outcome == "removed" else self._retired.discard(id)
+            if outcome == "removed":
+                self._retired.add(id)
+            else:
+                self._retired.discard(id)
             self.counts[outcome] += 1
         self._committed_at = time.monotonic()
 
@@ -78,17 +81,20 @@ class Writer:
     def _place(self, tables: Tables, item: Extracted | Failure, last: bool) -> _Outcome:
         path = item.path if isinstance(item, Failure) else item.file.path
         here = tables.record_at(path, features=True) if path in self._changed_paths else None
-        if failure := item if isinstance(item, Failure) else item.sidecar_failure:
+        if failure := _failure_of(item):
             tables.set_note("failures", failure.path, failure.note)
         elif self._plan.earlier_failure(path):
             tables.set_note("failures", path, None)
-        if isinstance(item, Failure):
-            # It may be half-written, and what comes next under this name must find the tags.
-            if here is None or item.kind == "passing" or has_user_work(tables, here.id):
-                return "failed", 0
-            retire(tables, [here.id])
-            return "removed", here.id
+        if isinstance(item, Extracted):
+            return self._record(tables, item, here, last)
+        # It may be half-written, and what comes next under this name must find the tags.
+        if here is None or item.kind == "passing" or has_user_work(tables, here.id):
+            return "failed", 0
+        retire(tables, [here.id])
+        return "removed", here.id
 
+    def _record(self, tables: Tables, item: Extracted, here: Record | None, last: bool) -> _Outcome:
+        """Write a photo's record. `here` is the one that its path held before."""
         if here and here.content.digest == item.content.digest:
             old: Record | None = here
             outcome = "unchanged" if here.file[:3] == item.file[:3] else "updated"
@@ -103,8 +109,8 @@ class Writer:
             old, outcome = here, "updated" if here else "added"
         record = Record(old.id if old else tables.count_up("last_id"), item.file, item.content)
         tables.put_record(record, old)
-        if path in self._displaced:
-            self._share_if_edited(tables, self._displaced[path], record)
+        if former_id := self._displaced.get(item.file.path):
+            self._share_if_edited(tables, former_id, record)
         keywords = (*item.content.keywords, *item.sidecar_keywords)
         if (old or keywords) and follow_file(tables, record.id, keywords, remove=item.sidecar_failure is None):
             outcome = "updated" if outcome == "unchanged" else outcome
@@ -132,6 +138,10 @@ class Writer:
             if record.content.digest == digest and record.file.path in self._changed_paths and not _still_holds(record):
                 return record
         return None
+
+
+def _failure_of(item: Extracted | Failure) -> Failure | None:
+    return item if isinstance(item, Failure) else item.sidecar_failure
 
 
 def _still_holds(record: Record) -> bool:

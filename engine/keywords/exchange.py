@@ -2,22 +2,24 @@
 
 import os
 import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from pixhound.errors import PixhoundError, UsageError
-from pixhound.indexing.plan import REMOVED
 from pixhound.keywords.rows import Row
 from pixhound.keywords.table import colour_name, delete_keyword, link_colours, starting_table
 from pixhound.palette import NAMES, PALETTES
 from pixhound.paths import canonical
 from pixhound.query import words
-from pixhound.records import Content, File, Link, Record, Source
+from pixhound.records import REMOVED, SOURCES, Content, File, Link, Record, Source
 from pixhound.results import printable
 from pixhound.segments.schema import read_settings
 from pixhound.store.layout import Tables
 
 _MOST_LISTED = 20
 _MAX_WEIGHT = 1e9
+_SOURCES = {source.name.lower(): source for source in Source}
+_DIGEST = re.compile("x[0-9a-f]{32}")
 
 
 class Imported(NamedTuple):
@@ -39,7 +41,7 @@ def export_rows(tables: Tables) -> list[Row]:
         for record, (_, weight, source) in zip(tables.records(links["id"].tolist()), links.tolist(), strict=True):
             row = {"path": os.fsdecode(record.file.path), "keyword": keyword, "weight": repr(weight).removesuffix(".0")}
             # The x keeps a spreadsheet from reading the digest as a number.
-            row |= {"source": Source(source).name.lower(), "digest": f"x{record.content.digest.hex()}"}
+            row |= {"source": SOURCES[source].name.lower(), "digest": f"x{record.content.digest.hex()}"}
             rows.append(row | {"missing": "yes"} if record.retired else row)
     return rows
 
@@ -57,14 +59,14 @@ def import_rows(tables: Tables, rows: list[tuple[str, Row]], folder: bytes, skip
         try:
             if "keyword" not in row and row.keys() == {"path"}:
                 continue  # a photo that has no keywords
-            keyword, weight = _keyword(row), _weight(row)
+            keyword, weight = _keyword(row.get("keyword")), _weight(row.get("weight", "1").strip())
             if "path" in row:
                 if (id := finder.find(row)) is None:
                     (skipped if skip_unmatched else faults).append(
                         f"{where}: {printable(row['path'])} is not in the index"
                     )
                     continue
-                link = _link(row, weight, tables.link(keyword, id))
+                link = _link(row, weight, None if "weight" in row else tables.link(keyword, id))
                 if links.setdefault((keyword, id), link) != link and "digest" not in row:
                     raise UsageError(f"an earlier row gives {keyword!r} another weight or source for this photo")
             elif "source" in row or "digest" in row:
@@ -91,16 +93,17 @@ def import_rows(tables: Tables, rows: list[tuple[str, Row]], folder: bytes, skip
     return Imported(len(links), len(colours[True]), skipped)
 
 
-def _keyword(row: Row) -> str:
-    if "keyword" not in row:
+@lru_cache(maxsize=4096)
+def _keyword(text: str | None) -> str:
+    if text is None:
         raise UsageError("the keyword is empty")
-    if re.search("[\udc80-\udcff]", row["keyword"]):
-        raise UsageError(f"{printable(row['keyword'])} is not UTF-8: save the file as CSV UTF-8")
-    return words.keyword(row["keyword"])
+    if re.search("[\udc80-\udcff]", text):
+        raise UsageError(f"{printable(text)} is not UTF-8: save the file as CSV UTF-8")
+    return words.keyword(text)
 
 
-def _weight(row: Row) -> float:
-    text = row.get("weight", "1").strip()
+@lru_cache(maxsize=256)
+def _weight(text: str) -> float:
     if (
         not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text)
         or float(text.replace(",", ".")) > _MAX_WEIGHT
@@ -110,11 +113,11 @@ def _weight(row: Row) -> float:
 
 
 def _link(row: Row, weight: float, present: Link | None) -> Link:
-    source = row.get("source", "import").strip().upper()
-    if source not in Source.__members__:
+    source = row.get("source", "import").strip().lower()
+    if source not in _SOURCES:
         raise UsageError(f"the source is tag, file, feedback or import, not {row['source']!r}")
     # A bare list of tags must not flatten the weights that feedback has built.
-    return Link(weight if "weight" in row or present is None else max(present.weight, 1), Source[source])
+    return Link(weight if present is None else max(present.weight, 1), _SOURCES[source])
 
 
 def _shared_ending(first: bytes, second: bytes) -> list[bool]:
@@ -128,25 +131,22 @@ class _Finder:
         self._tables = tables
         roots = [path for path, rule in tables.notes("rules").items() if rule != REMOVED and not tables.file_at(path)]
         self._folder, self._roots = folder, roots
-        self._found: dict[tuple[str, str, bool], int | None] = {}
+        self._real_folder = cache(os.path.realpath)
+        self._found = cache(self._find)
 
     def find(self, row: Row) -> int | None:
-        key = (
-            row["path"],
-            row.get("digest", "").strip().lower(),
-            row.get("missing", "").strip().lower() in ("yes", "true"),
-        )
-        if key not in self._found:
-            self._found[key] = self._find(*key)
-        return self._found[key]
+        missing = row.get("missing", "").strip().lower() in ("yes", "true")
+        return self._found(row["path"], row.get("digest", "").strip().lower(), missing)
 
     def _find(self, typed: str, digest_text: str, missing: bool) -> int | None:
-        if digest_text and not re.fullmatch("x[0-9a-f]{32}", digest_text):
+        if digest_text and not _DIGEST.fullmatch(digest_text):
             raise UsageError(f"the digest {digest_text!r} is not one that pixhound wrote")
-        tables, digest, path = self._tables, bytes.fromhex(digest_text[1:]), canonical(typed)
-        here = self._at(typed)
+        if re.search("[\0\ud800-\udc7f\udd00-\udfff]", typed):  # JSON can spell what no file name holds
+            raise UsageError(f"not a path: {typed!r}")
+        tables, digest, here = self._tables, bytes.fromhex(digest_text[1:]), self._at(typed)
         if not digest or (here and here.content.digest == digest):
             return here.id if here else None
+        path = canonical(typed)
         if not missing:
             copies = tables.copies(digest, False, like=path) or tables.copies(digest, False)
             if not copies:
@@ -160,21 +160,18 @@ class _Finder:
         tables.put_record(waiting, None)
         return waiting.id
 
+    def _from(self, base: bytes, path: bytes) -> Record | None:
+        folder, name = os.path.split(os.path.join(base, path))
+        return self._tables.record_at(os.path.join(self._real_folder(folder), name))
+
     def _at(self, typed: str) -> Record | None:
         for spelling in dict.fromkeys([typed, typed.strip(), typed.strip().replace("\\", "/")]):
             path = os.path.expanduser(os.fsencode(spelling))
-            if record := self._tables.record_at(path) or self._tables.record_at(
-                canonical(os.path.join(self._folder, path))
-            ):
+            if record := self._tables.record_at(path) or self._from(self._folder, path):
                 return record
-            if not os.path.isabs(path):
-                found = [
-                    record
-                    for root in self._roots
-                    if (record := self._tables.record_at(canonical(os.path.join(root, path))))
-                ]
-                if len(found) > 1:
-                    raise UsageError(f"{printable(typed)} is under several indexed folders: give its full path")
-                if found:
-                    return found[0]
+            found = [record for root in self._roots if not os.path.isabs(path) and (record := self._from(root, path))]
+            if len(found) > 1:
+                raise UsageError(f"{printable(typed)} is under several indexed folders: give its full path")
+            if found:
+                return found[0]
         return None

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from pixhound.descriptors.features import Descriptors
 from pixhound.errors import UsageError
-from pixhound.keywords.lexicon import Lexicon, Meaning
 from pixhound.query import words
 from pixhound.query.parse import parse
 from pixhound.query.terms import Word
 from pixhound.records import Link, Record, Source
+from pixhound.search.lexicon import Lexicon, Meaning
 from pixhound.segments.schema import read_schema, read_settings
 from pixhound.store.layout import Tables
 

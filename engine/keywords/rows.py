@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from pixhound.errors import PixhoundError
@@ -27,7 +28,7 @@ Row = dict[str, str]
 
 
 def as_text(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    return f"'{cell}" if cell and _FORMULA.match(cell) else cell
 
 
 def write_rows(path: Path, rows: list[Row]) -> None:
@@ -55,6 +56,7 @@ def read_rows(path: Path) -> list[tuple[str, Row]]:
         raise PixhoundError(f"cannot read {printable(path)}: {getattr(error, 'strerror', error)}") from None
 
 
+@lru_cache(maxsize=256)
 def _column(name: str) -> str | None:
     return _ALIASES.get(re.sub(r"[\W_]", "", name.lower()))
 
@@ -92,14 +94,18 @@ def _csv_rows(text: str) -> Iterator[tuple[str, Row]]:
     lines = io.StringIO(text, newline="").readlines()
     header, delimiter, columns = _find_header(lines)
     reader = csv.reader(lines[header + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = header + 2
+    line, keyword = header + 2, "keyword" if "keyword" in columns else "keywords"
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells[len(columns) :]):
+            if len(cells) > len(columns) and "".join(cells[len(columns) :]).strip():
                 raise csv.Error(f"more cells than the header has; put a cell that holds {delimiter!r} in double quotes")
-            cells = [cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell for cell in cells]
-            row = {column: cell for column, cell in zip(columns, cells, strict=False) if column and cell.strip()}
-            if row and [_column(cell) for cell in cells[: len(columns)]] != columns:  # joined files repeat the header
+            row = {
+                column: cell[1:] if cell[0] == "'" and _FORMULA.match(cell) else cell
+                for column, cell in zip(columns, cells, strict=False)
+                if column and cell.strip()
+            }
+            maybe_header = _column(row.get(keyword, "")) == keyword  # joined files repeat it
+            if row and not (maybe_header and list(map(_column, cells[: len(columns)])) == columns):
                 yield f"line {line}", row
             line = header + 2 + reader.line_num
     except csv.Error as error:

@@ -95,10 +95,8 @@ def _read(tokens: list[re.Match[str]], known: Mapping[str, str]) -> Iterator[Ite
             continue
         yield from _read_phrases(run, known)
         run = []
-        prefix, value = (
-            token["prefix"] or token["forced"] or "",
-            token["quoted"] or token["hex"] or token["value"] or "",
-        )
+        prefix = token["prefix"] or token["forced"] or ""
+        value = token["quoted"] or token["hex"] or token["value"] or ""
         if token["minus"]:
             yield Mark("no", "-")
         elif token["share"]:

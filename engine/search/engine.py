@@ -19,7 +19,7 @@ from pixhound.search.parts import ColourPart, LargestClasses, Likeness, Part, Te
 from pixhound.search.rank import APPROXIMATE_DEPTH, SPARE, Fetched, Ranking, rank
 from pixhound.search.refine import KernelFeedback, rocchio
 from pixhound.search.request import Request
-from pixhound.search.selection import EXACT, Selection, select
+from pixhound.search.selection import EXACT, Selection, select, unknown_folders
 from pixhound.search.snapshot import Snapshot
 from pixhound.segments.block import Block
 from pixhound.segments.catalogue import usable_cores
@@ -47,6 +47,8 @@ class Search:
             # Beside other parts, `tag:` narrows the search first, so that no shortlist can miss its photos.
             filters = filters._replace(tags=(*filters.tags, *tagged))
         self.selections = select(snapshot, tables, filters)
+        if filters.under:
+            self.notes += unknown_folders(snapshot, filters.under)
         self._everything = select(snapshot, tables, NO_FILTERS)
         self._like = None if request.like is None else Example(tables, request.like)
         self._good = [Example(tables, image) for image in request.good]
@@ -138,7 +140,7 @@ class Search:
 
     def _dress(self, selection: Selection, best: Ranking, scores: NDArray[Any]) -> list[Hit]:
         segment = selection.segment
-        hits = list(map(Hit, best.ids.tolist(), segment.paths(best.rows), scores.tolist()))
+        hits = list(map(Hit, best.ids.tolist(), segment.paths.of(best.rows), scores.tolist()))
         if self._keywords:
             matches = [part.matches(segment, best.rows) for part in self._keywords]
             alike = all(each == matches[0] for each in matches)
@@ -146,7 +148,8 @@ class Search:
             for hit, match in zip(hits, least_sure, strict=True):
                 hit.match = match
         if self.request.explain:
-            parts = {part.label: part.score(Block(segment, best.rows)).clip(0, 1).tolist() for part in self.fusion.parts}
+            block = Block(segment, best.rows)
+            parts = {part.label: part.score(block).clip(0, 1).tolist() for part in self.fusion.parts}
             for position, hit in enumerate(hits):
                 hit.parts = {label: values[position] for label, values in parts.items()}
         return hits

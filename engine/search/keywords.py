@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.descriptors.vocabulary import shipped_vocabulary
-from pixhound.keywords.lexicon import Meaning
 from pixhound.query.terms import Word, label
 from pixhound.records import Source
 from pixhound.regions import ANYWHERE
+from pixhound.search.lexicon import Meaning
 from pixhound.search.parts import FAR, Part
 from pixhound.search.refine import Regression
 from pixhound.search.snapshot import Snapshot

@@ -1,13 +1,13 @@
 """Which rows of each segment a query may return."""
 
-import os
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.query.filters import Filters, glob_pattern
+from pixhound.query.filters import Filters
+from pixhound.results import printable
 from pixhound.search.keywords import find_links
 from pixhound.search.snapshot import Snapshot
 from pixhound.segments.build import DAY
@@ -76,11 +76,20 @@ def select(snapshot: Snapshot, tables: Tables, filters: Filters) -> list[Selecti
     return snapshot.keep("selection", filters, apply)
 
 
+def unknown_folders(snapshot: Snapshot, folders: tuple[bytes, ...]) -> list[str]:
+    """Notes on the folders of a filter that may have been mistyped."""
+    return [
+        f"no photo is indexed under {printable(folder)}"
+        for folder in folders
+        if not any(segment.paths.folders_under(folder) for segment in snapshot.catalogue.alive)
+    ]
+
+
 def _conditions(segment: Segment, filters: Filters) -> list[NDArray[np.bool_]]:
     masks = []
     width, height, day = segment.arrays["width"], segment.arrays["height"], segment.arrays["day"]
     if filters.under:
-        masks.append(np.logical_or.reduce([segment.under(folder) for folder in filters.under]))
+        masks.append(np.logical_or.reduce([segment.paths.under(folder) for folder in filters.under]))
     if filters.date:
         masks.append((day >= filters.date[0] // DAY) & (day < filters.date[1] // DAY))
     if filters.min_size:
@@ -90,7 +99,5 @@ def _conditions(segment: Segment, filters: Filters) -> list[NDArray[np.bool_]]:
         compare = {"landscape": np.greater, "portrait": np.less, "square": np.equal}[filters.orientation]
         masks.append(compare(width, height))
     if filters.glob is not None:
-        matches = glob_pattern(filters.glob).match
-        paths = os.fsdecode(b"\0".join(segment.all_paths())).split("\0")
-        masks.append(np.fromiter(map(bool, map(matches, paths)), bool, len(segment)))
+        masks.append(segment.paths.matching(filters.glob))
     return masks

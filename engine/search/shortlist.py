@@ -130,6 +130,5 @@ def _promising(
     sampled = np.sort(estimates(sample, fit))
     # Equal estimates at the top must not shut each other out.
     cut = min(sampled[-1 - _PROMISING * len(sample) // len(segment) :][0], np.nextafter(sampled[-1], 0))
-    return np.concatenate(
-        [(estimates(block, _colour_fit(fusion, block)) > cut).nonzero()[0] + at for at, block in blocks(segment, _BLOCK)]
-    )
+    whole = blocks(segment, _BLOCK)
+    return np.concatenate([(estimates(each, _colour_fit(fusion, each)) > cut).nonzero()[0] + at for at, each in whole])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar
 
 from pixhound.errors import StoreError
-from pixhound.keywords.lexicon import Lexicon
+from pixhound.search.lexicon import Lexicon
 from pixhound.segments.catalogue import Catalogue, LostSegmentError, write_segments
 from pixhound.store.environment import Store
 from pixhound.store.layout import Tables

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pixhound.records import Record
 from pixhound.regions import REGIONS
+from pixhound.segments.paths import PathPacker
 from pixhound.segments.schema import Schema
 from pixhound.segments.shares import accumulate
 from pixhound.store import codec
@@ -36,21 +37,18 @@ def gather(tables: Tables, schema: Schema, ids: NDArray[np.uint32] | None) -> tu
     descriptors = schema.descriptors
     room = tables.size("files") if ids is None else len(ids)
     shares = descriptors.colour.stored
-    columns: Arrays = {name: np.empty(room, np.uint32) for name in ("ids", "folder", "width", "height")}
+    columns: Arrays = {name: np.empty(room, np.uint32) for name in ("ids", "width", "height")}
     columns["day"] = np.empty(room, np.int32)
     columns["shares"] = np.empty((*shares.shape, room), shares.base)
     columns["dominant"] = np.empty((len(REGIONS), room), np.uint8)
     vectors = {name: np.empty((room, space.dimensions), space.dtype) for name, space in schema.spaces.items()}
-    folders: dict[bytes, int] = {}
-    names: list[bytes] = []
+    paths, count = PathPacker(), 0
     items = tables.raw_records(None if ids is None else ids.tolist())
     while chunk := list(islice(items, _CHUNK)):
         records, packed = codec.decode_many(chunk, descriptors.dtype.itemsize)
         features = packed.view(descriptors.dtype).ravel()
-        rows = slice(len(names), len(names) + len(records))
-        split = [record.file.path.rpartition(b"/") for record in records]
-        names += [name for _, _, name in split]
-        columns["folder"][rows] = [folders.setdefault(folder + b"/", len(folders)) for folder, _, _ in split]
+        rows = slice(count, count := count + len(records))
+        paths.add(record.file.path for record in records)
         columns["ids"][rows] = [record.id for record in records]
         columns["width"][rows] = [record.content.width for record in records]
         columns["height"][rows] = [record.content.height for record in records]
@@ -59,16 +57,12 @@ def gather(tables: Tables, schema: Schema, ids: NDArray[np.uint32] | None) -> tu
         columns["dominant"][:, rows] = descriptors.colour.dominant(features["colour"]).T
         for name, descriptor in descriptors.by_name.items():
             vectors[name][rows] = descriptor.vectors(features[name])
-    columns = {name: column[..., : len(names)] for name, column in columns.items()}
-    vectors = {name: matrix[: len(names)] for name, matrix in vectors.items()}
+    columns = {name: column[..., :count] for name, column in columns.items()}
+    vectors = {name: matrix[:count] for name, matrix in vectors.items()}
     if schema.neural:
         columns["unembedded"] = _fill_embeddings(tables, columns["ids"], vectors["neural"])
     accumulate(columns["shares"], descriptors.colour.palette)
-    ordered = sorted(folders)
-    columns["folder"] = np.argsort([folders[folder] for folder in ordered]).astype(np.uint32)[columns["folder"]]
-    columns["folder.text"], columns["folder.offsets"] = codec.pack_strings(ordered)
-    columns["name.text"], columns["name.offsets"] = codec.pack_strings(names)
-    return columns, vectors
+    return columns | paths.arrays(), vectors
 
 
 def _fill_embeddings(tables: Tables, ids: NDArray[np.uint32], vectors: NDArray[Any]) -> NDArray[np.bool_]:

@@ -10,7 +10,8 @@ from pixhound.segments import build
 from pixhound.segments.schema import read_schema
 from pixhound.segments.segment import Segment
 from pixhound.store.arrays import map_arrays, sweep, write_arrays
-from pixhound.store.environment import Store, reporting
+from pixhound.store.environment import Store
+from pixhound.store.faults import reporting
 from pixhound.store.layout import Tables
 
 # Changes wait in the tail until there are this many, since every new process builds the tail again.

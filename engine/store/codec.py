@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,11 +77,8 @@ def decode_many(items: Sequence[tuple[int, bytes]], length: int) -> tuple[list[R
     return records, np.concatenate([_expand(packed, length - _DENSE), dense], axis=1)
 
 
-def pack_strings(strings: Sequence[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
-    """Strings end to end, and the offset of each with one more for the end."""
-    return np.frombuffer(b"".join(strings), np.uint8), np.cumsum([0, *map(len, strings)]).astype(np.uint32)
-
-
-def unpack_strings(text: NDArray[np.uint8], offsets: NDArray[np.uint32]) -> list[bytes]:
-    joined = text.tobytes()
-    return [joined[start:end] for start, end in pairwise(offsets.tolist())]
+def is_whole(value: bytes, length: int) -> bool:
+    """Whether a record's features would expand to `length` bytes, without expanding them."""
+    *_, path, keywords, sparse = _HEADER.unpack_from(value)
+    mask = value[(start := _HEADER.size + path + keywords) : start + (sparse + 7) // 8]
+    return (sparse + _DENSE, start + len(mask) + int.from_bytes(mask).bit_count() + _DENSE) == (length, len(value))

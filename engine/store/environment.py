@@ -1,10 +1,8 @@
 """Opens, grows and guards the LMDB environment of an index folder."""
 
 import contextlib
-import fcntl
 import os
 import threading
-import time
 import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,19 +10,19 @@ from typing import Any, TypeVar
 
 import lmdb
 
-from pixhound.errors import BusyError, StoreError
+from pixhound.errors import StoreError
 from pixhound.results import printable
+from pixhound.store.faults import damaged, explain, reporting
 from pixhound.store.layout import FORMAT, TABLES, Tables
+from pixhound.store.lock import LOCK_FILE, PATIENCE, indexer_lock
 
 Result = TypeVar("Result")
 
 DATA = "data.mdb"
 _UNFINISHED = "data.mdb.new"
-_INDEXER_LOCK = "indexer.lock"
 # What may stand in a folder that is about to become an index.
-_HARMLESS = {_UNFINISHED, _INDEXER_LOCK, ".DS_Store", "lost+found"}
+_HARMLESS = {_UNFINISHED, LOCK_FILE, ".DS_Store", "lost+found"}
 _SPARE_MAP = 64 << 20
-_LOCK_PATIENCE = 3.0
 
 # LMDB forbids two environments on one file in a process, so all Collections on a folder share one Store.
 _open_stores: "weakref.WeakValueDictionary[tuple[int, int], Store]" = weakref.WeakValueDictionary()
@@ -67,50 +65,6 @@ def create_store(folder: Path, fill: Callable[[Tables], None]) -> None:
             (folder / _UNFINISHED).replace(folder / DATA)
 
 
-@contextlib.contextmanager
-def indexer_lock(folder: Path, patience: float = _LOCK_PATIENCE) -> Iterator[None]:
-    """Held by whoever changes photo records or segments. Tags and searches do not need it."""
-    with reporting(folder):
-        descriptor = os.open(folder / _INDEXER_LOCK, os.O_RDWR | os.O_CREAT, 0o644)
-    try:
-        deadline = time.monotonic() + patience
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise BusyError(
-                        f"another run is indexing into {printable(folder)}: try again when it ends"
-                    ) from None
-                time.sleep(0.05)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _explain(folder: Path, error: Exception) -> StoreError:
-    cause = error.strerror if isinstance(error, OSError) else str(error).rpartition(": ")[2]
-    if isinstance(error, lmdb.InvalidError | lmdb.CorruptedError | lmdb.PageNotFoundError | lmdb.VersionMismatchError):
-        return _damaged(folder, str(cause))
-    if cause in ("Input/output error", "No space left on device", "File too large"):  # LMDB's words for a short write
-        cause = f"{cause} (is the disk full?); everything committed so far is safe"
-    return StoreError(f"cannot use the index in {printable(folder)}: {cause}")
-
-
-def _damaged(folder: Path, cause: str) -> StoreError:
-    return StoreError(f"the index in {printable(folder)} is damaged ({cause}): restore {DATA} from a backup")
-
-
-@contextlib.contextmanager
-def reporting(folder: Path) -> Iterator[None]:
-    """Turn a failure of LMDB or the disk into one clear line."""
-    try:
-        yield
-    except (lmdb.Error, OSError) as error:
-        raise _explain(folder, error) from error
-
-
 class Store:
     """Transactions on one index, from any thread. They must not nest."""
 
@@ -131,7 +85,7 @@ class Store:
         """Start read-only, since opening tables for writing would wait for any other process's write."""
         data, lock = self.folder / DATA, self.folder / "lock.mdb"
         if (size := data.stat().st_size) == 0:
-            raise _damaged(self.folder, f"{DATA} is empty")
+            raise damaged(self.folder, f"{DATA} is empty")
         if self._environment is not None:
             self._environment.close()
             self._environment = None
@@ -147,6 +101,7 @@ class Store:
             max_readers=1024,
         )
         try:
+            self._refuse_cut_short(environment)
             self._handles = self._open_tables(environment)
             environment.reader_check()  # a killed reader would otherwise pin old pages for ever
         except BaseException:
@@ -154,17 +109,17 @@ class Store:
             raise
         self._environment, self._writable = environment, writable
 
-    def _open_tables(self, environment: lmdb.Environment) -> dict[str, Any]:
-        if self._missing_bytes(environment) > 0:  # reading past the end would be SIGBUS
+    def _refuse_cut_short(self, environment: lmdb.Environment) -> None:
+        """Reading past the end would be SIGBUS. Pages that are missing but free do no harm."""
+        if self._missing_bytes(environment) > 0:
             from lmdb.verify import VerifyError, verify
 
             with contextlib.suppress(VerifyError):
                 if not verify(os.fspath(self.folder)) or self._missing_bytes(environment) <= 0:  # type: ignore[no-untyped-call]
-                    return self._open_checked(environment)
-            raise _damaged(self.folder, f"{DATA} is cut short")
-        return self._open_checked(environment)
+                    return
+            raise damaged(self.folder, f"{DATA} is cut short")
 
-    def _open_checked(self, environment: lmdb.Environment) -> dict[str, Any]:
+    def _open_tables(self, environment: lmdb.Environment) -> dict[str, Any]:
         try:
             meta = environment.open_db(b"meta", create=False)
             with environment.begin() as transaction:
@@ -231,7 +186,7 @@ class Store:
                 transaction.abort()
                 self._end()
         except lmdb.Error as error:
-            raise _explain(self.folder, error) from error
+            raise explain(self.folder, error) from error
 
     def write(self, change: Callable[[Tables], Result]) -> Result:
         """Commit `change` durably, or nothing. It runs again if the map must grow, so it may have no other effect."""
@@ -253,7 +208,7 @@ class Store:
                 self._reopen(True, size + size // 2)
 
     @contextlib.contextmanager
-    def sole_indexer(self, patience: float = _LOCK_PATIENCE) -> Iterator[None]:
+    def sole_indexer(self, patience: float = PATIENCE) -> Iterator[None]:
         with indexer_lock(self.folder, patience):
             # A writer killed as it committed can leave its last commit hidden from readers until the next write.
             self.write(lambda _: None)
@@ -271,4 +226,4 @@ class Store:
         from lmdb.verify import verify
 
         if problems := verify(os.fspath(self.folder)):  # type: ignore[no-untyped-call]
-            raise _damaged(self.folder, problems[0])
+            raise damaged(self.folder, problems[0])

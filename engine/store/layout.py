@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
 from pixhound.paths import within
-from pixhound.records import Link, Record, Source
+from pixhound.records import SOURCES, Link, Record
 from pixhound.store import codec
 
 FORMAT = 1
@@ -220,16 +220,21 @@ class Tables:
         if (value := self._value_starting("links", keyword.encode(), _ID.pack(id), _LINK.size)) is None:
             return None
         _, weight, source = _LINK.unpack(value)
-        return Link(weight, Source(source))
+        return Link(weight, SOURCES[source])
 
     def links_of(self, id: int) -> dict[str, Link]:
         cursor = self._cursor("photo_keywords")
         keywords = [value.decode() for value in cursor.iternext_dup()] if cursor.set_key(_ID.pack(id)) else []
         return {keyword: link for keyword in keywords if (link := self.link(keyword, id))}
 
+    def linked_ids(self) -> frozenset[int]:
+        return frozenset(map(int.from_bytes, self._cursor("photo_keywords").iternext_nodup()))
+
     def set_link(self, keyword: str, id: int, link: Link | None) -> None:
         name = keyword.encode()
-        if old := self.link(keyword, id):
+        if (old := self.link(keyword, id)) == link:
+            return
+        if old:
             self._txn.delete(name, _LINK.pack(id, *old), db=self._db["links"])
         if link is None:
             self._txn.delete(_ID.pack(id), name, db=self._db["photo_keywords"])

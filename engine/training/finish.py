@@ -42,10 +42,8 @@ def _look(standard: NDArray[Any], deviations: NDArray[Any]) -> NDArray[Any]:
 def scene_arrays(student: Student, photos: list[Image.Image]) -> dict[str, NDArray[Any]]:
     """The network in fixed point, with its normalisations folded into its weights."""
     features = torch.cat([student.features(np.array(photos[at : at + 64])) for at in range(0, len(photos), 64)])
-    standard, deviations = (
-        _array(student.standardise(features)),
-        np.sqrt(_array(student.standardise.running_var) + student.standardise.eps),
-    )
+    standard = _array(student.standardise(features))
+    deviations = np.sqrt(_array(student.standardise.running_var) + student.standardise.eps)
     hidden = (standard @ _array(student.hidden.weight).T + _array(student.hidden.bias)).clip(0)
     output, output_bias = _array(student.output.weight).T, _array(student.output.bias)
     whitening, look = _whitened_axes(_array(student.head(features)), OUTPUTS), _look(standard, deviations)
@@ -56,10 +54,8 @@ def scene_arrays(student: Student, photos: list[Image.Image]) -> dict[str, NDArr
     layers = {}
     for number, layer in enumerate(student.layers):
         scale = _array(layer.norm.weight) / np.sqrt(_array(layer.norm.running_var) + layer.norm.eps)
-        weights, bias = (
-            _array(layer.weight) * scale[:, None],
-            _array(layer.norm.bias) - scale * _array(layer.norm.running_mean),
-        )
+        weights = _array(layer.weight) * scale[:, None]
+        bias = _array(layer.norm.bias) - scale * _array(layer.norm.running_mean)
         if number == 0:  # from raw pixel values
             weights, bias = weights * _ONE / 64, bias - 2 * weights.sum(axis=1)
         layers[str(number)] = pack_layer(weights.reshape(layer.shape), bias * _ONE, relu=True)

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from pixhound.descriptors.scene import LENGTH
-from pixhound.vectors.index import squared_distances
+from pixhound.vectors.index import Vectors
 
 CANDIDATES = [line.split(",") for line in (Path(__file__).parent / "words.txt").read_text("utf-8").splitlines()]
 
@@ -58,7 +58,7 @@ def fit_words(
             continue
         direction = LogisticRegression(C=0.3).fit(vectors[training] / LENGTH, shown[training]).coef_[0]
         point = (direction * LENGTH / np.linalg.norm(direction)).round().clip(-127, 127)
-        distances = squared_distances(point[None], vectors[validation].astype(float))[0]
+        distances = Vectors.of(vectors[validation].astype(float)).distances(point[None])[0]
         curve = LogisticRegression(C=100).fit(distances[:, None] / LENGTH**2, truth)
         slope, intercept = -curve.coef_.item() / LENGTH**2, curve.intercept_.item()
         quality = roc_auc_score(truth, -distances), truth[np.argsort(distances)[:_TOP]].mean()

@@ -33,7 +33,8 @@ class Vectors(NamedTuple):
     def distances(self, points: NDArray[Any]) -> NDArray[Any]:
         """Squared Euclidean distances (points, n)."""
         points = points.astype(self.values.dtype, copy=False)
-        result: NDArray[Any] = (self.values @ (-2 * points[0]))[None] if len(points) == 1 else -2 * points @ self.values.T
+        doubled = -2 * points
+        result: NDArray[Any] = (self.values @ doubled[0])[None] if len(points) == 1 else doubled @ self.values.T
         result += self.norms
         result += np.vecdot(points, points)[:, None]
         return result if result.dtype == np.float32 else np.abs(result.round(12))
