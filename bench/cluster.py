@@ -13,6 +13,7 @@ from pathlib import Path
 from pixhound.bench import blends, measure, samples
 from pixhound.bench.report import Results, Row, bars
 from pixhound.collection import Collection
+from pixhound.cores import usable_cores
 from pixhound.errors import PixhoundError
 from pixhound.folder import IndexFolder
 from pixhound.indexing.cluster import connect
@@ -20,7 +21,6 @@ from pixhound.indexing.extract import Extracted
 from pixhound.indexing.plan import Plan
 from pixhound.indexing.writer import Writer
 from pixhound.records import Content, File
-from pixhound.segments.catalogue import usable_cores
 
 _WRITTEN = 200_000
 _DASK = [sys.executable, "-P", "-m", "dask"]

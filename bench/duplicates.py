@@ -11,7 +11,7 @@ from PIL import Image, ImageEnhance
 from pixhound.bench import measure, peers, samples
 from pixhound.bench.report import Results, Row, bars
 from pixhound.collection import Collection
-from pixhound.demo.scenes import KINDS, draw_folder
+from pixhound.drawing.scenes import KINDS, draw_folder
 from pixhound.images.decode import inside, load
 
 Random = np.random.Generator

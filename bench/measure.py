@@ -11,6 +11,7 @@ import numpy as np
 from pixhound.bench.report import Row
 from pixhound.errors import PixhoundError
 
+WARM_UP = 20  # queries that are run first and not counted
 # Prints the process's peak private memory as it exits. File pages that it has mapped are the system's to drop.
 _WATCHED = """
 import atexit, sys, threading, time
@@ -82,4 +83,4 @@ def scan_times(rows: int, count: int) -> list[float]:
         best = np.argpartition(scores, -20)[-20:]
         return best[np.argsort(-scores[best])]
 
-    return each(top, matrix[random.integers(rows, size=count + 20)])[20:]
+    return each(top, matrix[random.integers(rows, size=count + WARM_UP)])[WARM_UP:]

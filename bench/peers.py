@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pixhound.cores import usable_cores
 from pixhound.images.formats import RAW, extension
-from pixhound.segments.catalogue import usable_cores
 from pixhound.settings import THUMBNAIL_SIDE
 
 # A peer turns a file into a vector whose Euclidean distance is the peer's own measure.

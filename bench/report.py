@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import pixhound
+from pixhound.cores import usable_cores
 from pixhound.errors import UsageError
 from pixhound.files import replacing
-from pixhound.segments.catalogue import usable_cores
 
 Row = dict[str, Any]
 

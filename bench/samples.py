@@ -11,13 +11,13 @@ import numpy as np
 from PIL import Image
 
 from pixhound.collection import Collection
-from pixhound.demo.scenes import KINDS, draw_folder
+from pixhound.cores import usable_cores
+from pixhound.drawing.scenes import KINDS, draw_folder
 from pixhound.errors import PixhoundError
 from pixhound.images.decode import inside, load
 from pixhound.images.formats import EXTENSIONS, extension
 from pixhound.palette import PALETTES
 from pixhound.regions import PLACES
-from pixhound.segments.catalogue import usable_cores
 
 _MOST_DRAWN = 100  # of each kind; crops of them make up the rest
 

@@ -25,7 +25,6 @@ from pixhound.store.arrays import SUFFIX
 _REAL_PHOTOS = 6000
 _RECALL_QUERIES = 100
 _COLD_RUNS = 15
-_WARM_UP = 20
 _IMPORTS = "import numpy, lmdb, typer, faiss"
 _SEARCHER = """
 import json, pixhound
@@ -48,7 +47,9 @@ def run(scratch: Path, images: Path | None, sizes: list[int], queries: int, file
     for size in sorted(sizes):
         tags = blends.fill(IndexFolder(folder := scratch / str(size), False, None, {}), real, size)
         with Collection(folder) as photos:
-            modes = {name: [make() for _ in range(queries + _WARM_UP)] for name, make in _modes(photos, size).items()}
+            modes = {
+                name: [make() for _ in range(queries + measure.WARM_UP)] for name, make in _modes(photos, size).items()
+            }
             results.tables[f"{size:,} images"] = _warm(photos, modes, tags, scratch)
             if not quick:
                 results.tables[f"{size:,} images, cold commands"] = _cold(photos, modes, sources)
@@ -138,8 +139,7 @@ def _recall(photos: Collection, query: Query) -> float:
 
 
 def _warm(photos: Collection, modes: dict[str, list[Query]], tags: dict[int, str], scratch: Path) -> list[Row]:
-    times = {"exact NumPy scan": measure.scan_times(len(photos), 100 + _WARM_UP)}
-    recalls = {}
+    scan, times, recalls = measure.scan_times(len(photos), 100), {}, {}
     for name, queries in modes.items():
         times[name] = measure.each(lambda query: photos.search(**query), queries)
         recalls[name] = float(np.mean([_recall(photos, query) for query in queries[:_RECALL_QUERIES]]))
@@ -147,7 +147,7 @@ def _warm(photos: Collection, modes: dict[str, list[Query]], tags: dict[int, str
     if find_spec("lancedb"):
         ids = [photos.photo(query["like"]).id for query in modes["indexed example"]]
         times["LanceDB, same vectors"], recalls["LanceDB, same vectors"] = databases.lance(photos, ids, scratch)
-    times = {name: each[_WARM_UP:] for name, each in times.items()}
+    times = {"exact NumPy scan": scan} | {name: each[measure.WARM_UP :] for name, each in times.items()}
     floor = np.median(times["exact NumPy scan"])
     return [
         {

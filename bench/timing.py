@@ -13,7 +13,6 @@ from pixhound.collection import Collection
 from pixhound.errors import PixhoundError
 
 _COLD_RUNS = 11
-_WARM_UP = 20
 _PUBLISHED = {"keywords": 270.0, "colours": 300.0, "example": 132_130.0}  # milliseconds
 
 
@@ -39,7 +38,8 @@ def run(scratch: Path, images: Path | None, index: Path | None, preset: str, cou
     }
     floor = float(np.median(measure.scan_times(max(info.photos, 21), queries)))
     rows = [
-        _time_mode(photos, name, [make() for _ in range(queries + _WARM_UP)], floor) for name, make in modes.items()
+        _time_mode(photos, name, [make() for _ in range(queries + measure.WARM_UP)], floor)
+        for name, make in modes.items()
     ]
     title = f"Query time on {info.photos:,} images, preset {info.settings['preset']}"
     notes = [
@@ -52,7 +52,7 @@ def run(scratch: Path, images: Path | None, index: Path | None, preset: str, cou
 
 
 def _time_mode(photos: Collection, name: str, queries: list[dict[str, Any]], floor: float) -> Row:
-    warm = measure.each(lambda query: photos.search(**query), queries)[_WARM_UP:]
+    warm = measure.each(lambda query: photos.search(**query), queries)[measure.WARM_UP :]
     commands = [["search", "--index", photos.path, *measure.as_arguments(query)] for query in queries]
     cold = measure.each(lambda arguments: measure.command(*arguments), commands[: min(_COLD_RUNS, len(warm))])
     return {

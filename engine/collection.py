@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from pixhound.cores import usable_cores
 from pixhound.errors import UsageError
 from pixhound.folder import IndexFolder, default_folder
 from pixhound.paths import AnyPath, as_path, canonical
@@ -14,7 +15,6 @@ from pixhound.results import Checked, Description, Duplicate, Hit, Hits, Info, P
 from pixhound.search.engine import Search, fetch_together
 from pixhound.search.examples import Example, ImageLike, require_record
 from pixhound.search.request import read_request
-from pixhound.segments.catalogue import usable_cores
 from pixhound.settings import DUPLICATE_THRESHOLD
 from pixhound.store.layout import Tables
 
@@ -93,7 +93,7 @@ class Collection:
         """Add or refresh folders and files; with none, all known ones. `scheduler` is a Dask address or Client."""
         from pixhound.indexing import commands
 
-        named = list(dict.fromkeys(map(canonical, _flat(paths))))
+        named = commands.named_paths(self._folder, _flat(paths))
         if any(path is not None for path in paths) and not named:  # an empty list must not mean "everything"
             return Report(photos=len(self))
         patterns = list(map(os.fsdecode, several(exclude)))

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.colour_words import starting_table
 from pixhound.descriptors.vocabulary import shipped_vocabulary
 from pixhound.folder import IndexFolder
-from pixhound.keywords.table import starting_table
 from pixhound.paths import as_path, canonical
 from pixhound.query.words import key
 from pixhound.records import Link

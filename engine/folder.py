@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from pixhound.colour_words import starting_table
 from pixhound.errors import StoreError
 from pixhound.results import printable
 from pixhound.search.snapshot import Snapshots
@@ -62,8 +63,6 @@ class IndexFolder:
         return self.store
 
     def _fill(self, tables: Tables) -> None:
-        from pixhound.keywords.table import starting_table
-
         write_new_schema(tables, self.settings)
         for keyword, colours in starting_table(self.settings.palette).items():
             tables.set_keyword(keyword, colours)

@@ -1,7 +1,8 @@
 """Paths as the index keeps them: absolute bytes, with links to folders resolved so that a file has one name."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 from pixhound.errors import UsageError
@@ -20,6 +21,17 @@ def canonical(path: AnyPath) -> bytes:
         return os.path.realpath(typed)
     folder, name = os.path.split(typed.rstrip(b"/"))
     return os.path.normpath(os.path.join(os.path.realpath(folder), name))
+
+
+def literal(path: AnyPath) -> bytes:
+    """Absolute, but through whatever links it names."""
+    return os.path.abspath(os.path.expanduser(os.fsencode(path)))
+
+
+def resolver() -> Callable[[bytes], bytes]:
+    """Like `canonical` for the absolute paths of many files: it looks each folder up once."""
+    real_folder = cache(os.path.realpath)
+    return lambda path: os.path.join(real_folder(os.path.dirname(path)), os.path.basename(path))
 
 
 def as_path(path: bytes) -> Path:

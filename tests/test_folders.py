@@ -291,15 +291,34 @@ def test_a_folder_replaced_by_a_link_can_be_removed(indexed, library, tmp_path):
     assert indexed.remove(library / "snow") == 6
 
 
+def moved_behind_a_link(folder, target):
+    folder.rename(target)
+    folder.symlink_to(target)
+
+
 @pytest.mark.parametrize("inner", ["", "coast"])
-@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("named", ["nothing", "link", "target"])
 def test_a_moved_folder_with_a_link_left_behind_is_indexed_once(indexed, library, tmp_path, decodes, inner, named):
     indexed.tag("mine", scene(library, "coast-01"))
-    (library / inner).rename(tmp_path / "moved")
-    (library / inner).symlink_to(tmp_path / "moved")
-    if named:
-        indexed.index(tmp_path / "moved")
-        assert inner or len(indexed) == 36
-    assert indexed.index().photos == indexed.index(library).photos == 36
-    assert [hit.path for hit in indexed.search("tag:mine")] == [scene(library, "coast-01").resolve()]
-    assert decodes == []
+    moved_behind_a_link(library / inner, tmp_path / "moved")
+    paths = {"nothing": [], "link": [library / inner], "target": [tmp_path / "moved"]}[named]
+    assert indexed.index(*paths).photos == indexed.index().photos == indexed.index(library).photos == 36
+    assert [hit.path.resolve() for hit in indexed.search("tag:mine")] == [scene(library, "coast-01").resolve()]
+    assert (decodes, indexed.index().offline) == ([], [])
+
+
+def test_a_root_that_has_become_a_link_keeps_its_excludes(indexed, library, tmp_path):
+    indexed.index(library, exclude="snow")
+    moved_behind_a_link(library, tmp_path / "moved")
+    assert indexed.index(library).photos == 30
+
+
+def test_a_link_to_other_photos_takes_no_tags_and_brings_nothing_back(tmp_path):
+    ours, theirs, private = (noise(tmp_path / name / "1.png", seed) for seed, name in enumerate("abc"))
+    (photos := Collection(tmp_path / "index")).index(ours.parent, theirs.parent, private.parent)
+    photos.tag("mine", ours)
+    photos.remove(private.parent)
+    ours.parent.rename(tmp_path / "away")
+    ours.parent.symlink_to(theirs.parent)
+    assert photos.index().offline == [ours.parent]
+    assert {hit.path: list(links(photos, hit.id)) for hit in everything(photos)} == {ours: ["mine"], theirs: []}

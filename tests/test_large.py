@@ -82,3 +82,35 @@ def test_small_changes_leave_the_big_segment_alone_and_are_seen_at_once(large, t
     assert best.id not in [hit.id for hit in large.search(like=100, limit=600)]
     assert large.search(under=blends.folder_of(20_000)) == []
     assert len(large.search(min_size=1, limit=0)) == len(large) == large.check().photos
+
+
+@pytest.fixture(scope="module")
+def crowded(prepared, tmp_path_factory):
+    """Half of its photos are copies of three."""
+
+    def with_copies(real, *arguments):
+        made = blend(real, *arguments)
+        made[::2] = real[np.arange(len(made[::2])) % 3 * 7]
+        return made
+
+    folder, blend = tmp_path_factory.mktemp("crowded"), blends._blend
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(build, "APPROXIMATE_FROM", 1000)
+        patch.setattr(blends, "_blend", with_copies)
+        blends.fill(IndexFolder(folder, False, None, {}), blends.real_features(Collection(prepared / "default")), 3000)
+    return Collection(folder)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("more", [{}, {"date": "2019.."}, {"text": "blue top"}, {"good": [3], "bad": [4]}])
+@pytest.mark.parametrize("like", [1, 2, 4, 6])
+def test_pages_agree_among_many_identical_photos(crowded, like, more):
+    pages = [hit for offset in range(0, 600, 50) for hit in crowded.search(like=like, limit=50, offset=offset, **more)]
+    assert pages == crowded.search(like=like, limit=600, **more)
+    assert pages[0].score == pytest.approx(crowded.search(like=like, exact=True, **more)[0].score, abs=0.02)
+
+
+def test_rocchio_from_text_scores_alike_at_any_limit(large):
+    query = {"text": "snow, desert", "good": [8], "bad": [9], "refine": "rocchio"}
+    scores = {hit.id: hit.score for hit in large.search(**query, limit=0)}
+    assert all(hit.score == scores[hit.id] for hit in large.search(**query))

@@ -13,10 +13,10 @@ from PIL import Image
 from skimage import data as skimage_data
 
 from pixhound import Collection, PixhoundError
-from pixhound.demo.scenes import draw_folder
 from pixhound.descriptors.neural import DEFAULT_MODEL
 from pixhound.descriptors.scene import Network
 from pixhound.descriptors.texture import Codebook
+from pixhound.drawing.scenes import draw_folder
 from pixhound.neural import files
 from pixhound.segments.schema import read_schema
 
@@ -74,7 +74,8 @@ def test_embeddings_agree_with_transformers(neural, tmp_path):
     with neural._folder.store.read() as tables:
         model = read_schema(tables).neural
     assert (np.array(exported["neural"]) * expected.image_embeds.numpy()).sum(axis=1).mean() >= 0.98
-    assert (TorchEncoder(model, "cpu").embed_images(images) * expected.image_embeds.numpy()).sum(axis=1).min() >= 0.995
+    on_device = TorchEncoder(model.name, model.fingerprint, "cpu")
+    assert (on_device.embed_images(images) * expected.image_embeds.numpy()).sum(axis=1).min() >= 0.995
     assert model.embed_text(text) @ expected.text_embeds[0].numpy() >= 0.99
 
 

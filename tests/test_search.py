@@ -271,11 +271,11 @@ def test_deleting_a_keyword_forgets_a_slip_but_keeps_rejections(photos):
         photos.search("beech")
 
 
-PIECES = st.sampled_from([*"aAb./*?[]!@`é", "É", "**/", "./", "/*", ".jpg"])
+PIECES = st.sampled_from([*"aAbi./*?[]!@`é", "É", "**/", "./", "/*", ".jpg"])
 
 
 @settings(max_examples=400)
-@given(st.lists(st.text("aAb./@`éÉ[", min_size=1, max_size=6), min_size=1, max_size=12), st.lists(PIECES, max_size=4))
+@given(st.lists(st.text("aAb./@`éÉ[İ", min_size=1, max_size=6), min_size=1, max_size=12), st.lists(PIECES, max_size=4))
 def test_the_glob_filters_shortcuts_agree_with_its_pattern(stems, pieces):
     paths, glob = [f"/{stem}{end}" for stem in stems for end in ("a", ".JPG")], "".join(pieces)
     (packer := PathPacker()).add(map(os.fsencode, paths))
@@ -303,3 +303,7 @@ def test_a_folder_filter_that_holds_no_photo_is_noted(photos, scenes):
     assert photos.search("blue", under=[scenes / "coast", scenes / "cost"]).notes == (
         f"no photo is indexed under {scenes / 'cost'}",
     )
+
+
+def test_several_globs_keep_what_any_matches(photos):
+    assert kinds(photos.search(glob=["coast/*", "SNOW-*.jpg"], limit=0)) == {"coast", "snow"}

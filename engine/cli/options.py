@@ -37,7 +37,7 @@ Good = Annotated[list[str] | None, option(metavar="IMAGE", help="A photo that fi
 Bad = Annotated[list[str] | None, option(metavar="IMAGE", help="A photo that does not; repeat for more.")]
 Under = Annotated[list[str] | None, option(metavar="DIR", help="Only photos in or below this folder; repeat for more.")]
 Glob = Annotated[
-    str | None, option(metavar="PATTERN", help="Only paths that end like this, such as '*.heic' or 'trips/*'.")
+    list[str] | None, option(metavar="PATTERN", help="Only paths that end like '*.heic' or 'trips/*'; repeat for more.")
 ]
 Date = Annotated[
     str | None, option(metavar="WHEN", help="Only photos taken in 2021, 2021-06, 2021-06-30 or 2019..2021.")

@@ -57,7 +57,7 @@ def search(
     """
     for word in words or ():
         if "." in word and os.path.isfile(word):
-            raise UsageError(f"{word!r} is a file: put --like, --good or --bad before each image")
+            raise UsageError(f"{word!r} is a file: put --like, --good or --bad before each image, and quote a --glob")
     query: dict[str, Any] = {"text": " ".join(words or ()), "by": by, "good": good, "bad": bad, "refine": refine}
     query |= {"alpha": alpha, "beta": beta, "gamma": gamma, "limit": limit, "offset": offset, "min_score": min_score}
     query |= {"under": under, "glob": glob, "date": date, "min_size": min_size, "orientation": orientation, "tag": tag}

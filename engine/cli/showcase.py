@@ -42,7 +42,7 @@ def demo(
       pixhound demo
       pixhound demo --serve
     """
-    from pixhound.demo.tour import run_tour
+    from pixhound.demo import run_tour
 
     tour = run_tour(Path(folder).expanduser().absolute(), say)
     if format == "json":

@@ -23,6 +23,10 @@ def turn(image: NDArray[Any], number: int) -> NDArray[Any]:
     return image[:: -1 if number & 2 else 1, :: -1 if number & 1 else 1]
 
 
+# For each turn, the order in which it puts an outline's pixels.
+TURNS = np.array([turn(np.arange(SIDE * SIDE).reshape(SIDE, SIDE), number).ravel() for number in range(8)], np.uint16)
+
+
 @cache
 def _basis() -> NDArray[np.float32]:
     """(turns, dimensions, pixels) in whole numbers, so that products are exact. Edges count less: crops change them."""
@@ -32,10 +36,7 @@ def _basis() -> NDArray[np.float32]:
     for row, (down, across) in enumerate(_WAVES):
         wave = np.outer(np.cos(np.pi * down * position) * taper, np.cos(np.pi * across * position) * taper)
         wave = (wave - wave.mean() * np.outer(taper, taper) / taper.mean() ** 2) * (down + across) ** 0.5
-        for number in range(8):
-            basis[number, row, turn(np.arange(SIDE * SIDE).reshape(SIDE, SIDE), number).ravel()] = np.rint(
-                64 * wave
-            ).ravel()
+        np.put_along_axis(basis[:, row], TURNS, np.rint(64 * wave).reshape(1, -1), axis=1)
     return basis
 
 

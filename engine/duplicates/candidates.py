@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.descriptors.outline import SIDE, Outline, likely_turns, turn, turned_vectors
+from pixhound.cores import usable_cores
+from pixhound.descriptors.outline import TURNS, Outline, likely_turns, turned_vectors
 from pixhound.kernels.copies import screen
-from pixhound.segments.catalogue import usable_cores
 from pixhound.vectors.library import faiss_on
 
 NEIGHBOURS = 8
@@ -20,7 +20,6 @@ LEAST_AGREEMENT = 0.85
 _BLANK = 2.5
 _BLOCK = 1 << 14
 _COMPARED = 1500  # vectors that each query meets, however large the collection
-_TURNS = np.array([turn(np.arange(SIDE * SIDE).reshape(SIDE, SIDE), number).ravel() for number in range(8)], np.uint16)
 
 
 def has_detail(outlines: NDArray[np.uint8]) -> NDArray[np.bool_]:
@@ -32,9 +31,8 @@ def agreeing(outlines: NDArray[np.uint8], pairs: NDArray[np.int64]) -> NDArray[n
     """Those pairs (first, its turn, second, its turn) whose outlines agree once aligned."""
     pieces = np.array_split(pairs, 1 + len(pairs) // 2048)
     with ThreadPoolExecutor(usable_cores()) as pool:
-        return pairs[
-            np.concatenate(list(pool.map(lambda piece: screen(outlines, piece, _TURNS), pieces))) >= LEAST_AGREEMENT
-        ]
+        correlations = np.concatenate(list(pool.map(lambda piece: screen(outlines, piece, TURNS), pieces)))
+    return np.asarray(pairs[correlations >= LEAST_AGREEMENT])
 
 
 def similar_pairs(outlines: NDArray[np.uint8]) -> NDArray[np.int64]:

@@ -6,12 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from pixhound.cores import usable_cores
 from pixhound.duplicates.candidates import has_detail, similar_pairs
 from pixhound.duplicates.compare import likeness
 from pixhound.duplicates.contents import Contents, look_at, members, quality
 from pixhound.results import Duplicate
 from pixhound.search.selection import Selection
-from pixhound.segments.catalogue import usable_cores
 from pixhound.segments.schema import Schema
 from pixhound.store.environment import Store
 

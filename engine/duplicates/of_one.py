@@ -11,8 +11,7 @@ from pixhound.descriptors.outline import turned_vectors
 from pixhound.duplicates.candidates import FURTHEST, agreeing, has_detail
 from pixhound.duplicates.compare import close_up, likeness
 from pixhound.duplicates.contents import Contents, identity_of, look_at, members, quality
-from pixhound.images.decode import open_file
-from pixhound.indexing.extract import digest_of
+from pixhound.images.content import digest_at, digest_of
 from pixhound.results import Duplicate
 from pixhound.search.examples import Example
 from pixhound.search.selection import Selection
@@ -64,6 +63,5 @@ def _agreeing_with(outline: NDArray[np.uint8], others: NDArray[np.uint8]) -> set
 
 def _digest(source: object) -> bytes:
     if isinstance(source, str):
-        with open_file(os.fsencode(source))[0] as file:
-            return digest_of(file)
+        return digest_at(os.fsencode(source))
     return digest_of(io.BytesIO(source)) if isinstance(source, bytes) else b""

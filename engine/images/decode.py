@@ -3,7 +3,6 @@
 import contextlib
 import io
 import os
-import stat
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,11 +14,11 @@ from PIL import Image
 from pixhound.errors import ImageError
 from pixhound.images import formats, metadata, srgb
 from pixhound.images.budget import MEMORY
+from pixhound.images.content import READ_AT_ONCE, open_file
 from pixhound.results import printable
 from pixhound.settings import THUMBNAIL_SIDE, WINDOW
 
 MAX_PIXELS = 300_000_000
-_READ_AT_ONCE = 32 << 20
 
 Size = tuple[int, int]
 # From a picture's upright size to the size wanted.
@@ -66,23 +65,6 @@ def inside(longest: int, least: int = 1) -> Sizing:
 def working_size(working_side: int) -> Sizing:
     """The size at which an index with this setting describes its photos."""
     return inside(working_side, WINDOW) if working_side else square(THUMBNAIL_SIDE)
-
-
-def open_file(path: bytes) -> tuple[BinaryIO, os.stat_result]:
-    """A regular file's bytes, in memory unless it is huge. Never blocks on a pipe. Raises OSError."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(0, "not a regular file")
-        if status.st_size > _READ_AT_ONCE:
-            return open(os.dup(descriptor), "rb"), status
-        data = os.read(descriptor, status.st_size)
-        while len(data) < status.st_size and (more := os.read(descriptor, status.st_size)):
-            data += more
-        return io.BytesIO(data), status
-    finally:
-        os.close(descriptor)
 
 
 def load(source: Any, sizing: Sizing) -> Picture:
@@ -157,7 +139,7 @@ def _picture(
         keywords, profile = metadata.embedded_keywords(image), image.info.get("icc_profile")
         box = _decoded_part(image) if cut_off else drafted[1] if drafted else None
         small = srgb.resizable(image).resize(target, Image.Resampling.BILINEAR, box, reducing_gap=3)
-        if draft and needed > _READ_AT_ONCE:
+        if draft and needed > READ_AT_ONCE:
             image.close()
     small = srgb.to_srgb(small, profile, head)
     if orientation in _TURNS:

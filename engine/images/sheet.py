@@ -1,6 +1,7 @@
 """Results as pictures: thumbnails, contact sheets and notebook output."""
 
 import base64
+import contextlib
 import io
 import os
 from collections.abc import Mapping, Sequence
@@ -12,25 +13,35 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from pixhound.cores import usable_cores
 from pixhound.errors import ImageError, UsageError
 from pixhound.files import replacing
-from pixhound.images.decode import inside, load, open_file
+from pixhound.images.content import open_file
+from pixhound.images.decode import inside, load
 from pixhound.images.formats import open_image
 from pixhound.results import printable
 
 MAX_ON_SHEET = 1000
 _MOST_IN_NOTEBOOK = 100
-_HEIF_PREVIEW = 312  # inside the usual 320, however its shorter side was rounded
+_NEARLY = 1.5
 _SOFTWARE, _MAKER = 305, "pixhound contact sheet"  # an EXIF tag, and its value
 _CELL, _CAPTION, _GAP, _HEADING = (240, 180), 24, 10, 38
 _BACKGROUND, _INK, _FAINT = "#16181d", "#eceff4", "#9aa3b2"
 
 
 def thumbnail(path: Path, side: int) -> Image.Image:
-    """At most `side` long. A phone's HEIC holds a preview that decodes eighty times faster, if it will nearly do."""
-    if path.suffix.lower() in (".heic", ".heif", ".hif") and side <= 1.6 * _HEIF_PREVIEW:
-        side = min(side, _HEIF_PREVIEW)
+    """At most `side` long. A phone's HEIC holds a preview that decodes fifty times faster, if it will nearly do."""
+    previews = _heif_previews(path) if path.suffix.lower() in (".heic", ".heif", ".hif") else []
+    if previews and side <= _NEARLY * max(previews):
+        side = min(side, max(previews) * 39 // 40)  # inside it, however its shorter side was rounded
     return load(path, inside(side)).image
+
+
+def _heif_previews(path: Path) -> list[int]:
+    """Their longer sides. What is wrong with a file is for `load` to say."""
+    with contextlib.suppress(Exception), open_file(bytes(path))[0] as file:
+        return list(open_image(file, file.read(64)).info["thumbnails"])
+    return []
 
 
 def jpeg(image: Image.Image) -> bytes:
@@ -47,7 +58,7 @@ def thumbnails(hits: Sequence[Any], side: int) -> list[Image.Image]:
         except ImageError:
             return Image.new("RGB", (side, side * 3 // 4), "#3a3f4b")
 
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(8, usable_cores())) as pool:
         return list(pool.map(one, hits))
 
 

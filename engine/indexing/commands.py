@@ -1,24 +1,34 @@
 """`index` and `train` from their arguments to their report."""
 
 import contextlib
-import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pixhound.cores import usable_cores
 from pixhound.errors import PixhoundError, UsageError
 from pixhound.folder import IndexFolder
 from pixhound.indexing.jobs import Runner
 from pixhound.indexing.plan import Plan
 from pixhound.indexing.rules import refuse_missing
 from pixhound.indexing.run import Run, describe_plan
-from pixhound.indexing.upkeep import follow_links
+from pixhound.paths import AnyPath, canonical, literal
+from pixhound.records import REMOVED
 from pixhound.results import Report, printable
-from pixhound.segments.catalogue import usable_cores
 from pixhound.store.environment import Store
 
 _MOST_WORKERS = 1024
+
+
+def named_paths(folder: IndexFolder, typed: list[AnyPath]) -> list[bytes]:
+    """A root that has since become a link stays that root, with its excludes. Other links give their targets."""
+    paths = [(canonical(path), literal(path)) for path in typed]
+    roots = set()
+    if folder.exists() and (linked := [own for resolved, own in paths if own != resolved]):
+        with folder.store.read() as tables:
+            roots = {own for own in linked if tables.note("rules", own) not in (None, REMOVED)}
+    return list(dict.fromkeys(own if own in roots else resolved for resolved, own in paths))
 
 
 @contextlib.contextmanager
@@ -60,8 +70,6 @@ def index(
 
         require_extra()
     with folder.changing_photos(create=bool(paths)) as store, _running(store, workers, scheduler, progress) as run:
-        if not paths or any(map(os.path.isdir, paths)):
-            follow_links(store, thorough=not paths)
         report = run.refresh(Plan(store, paths, exclude, retry_failed))
         with store.read() as tables:
             has_neural = tables.get("neural") is not None

@@ -103,7 +103,7 @@ def embed_missing(run: Run, asked: bool | str, suspects: list[bytes], report: Re
     if len(jobs) >= _WORTH_A_GPU:
         from pixhound.neural.gpu import TorchEncoder, find_gpu
 
-        encoder = TorchEncoder(model, device) if (device := find_gpu()) else encoder
+        encoder = TorchEncoder(model.name, model.fingerprint, device) if (device := find_gpu()) else encoder
 
     def commit() -> None:
         before = report.embedded

@@ -3,23 +3,20 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_128, xxh3_128_digest
 
 from pixhound.descriptors.features import Descriptors
 from pixhound.descriptors.texture import sample_windows
 from pixhound.errors import ImageError
-from pixhound.images.decode import Picture, Sizing, decode, open_file
+from pixhound.images.content import digest_of, open_file
+from pixhound.images.decode import Picture, Sizing, decode
 from pixhound.images.metadata import xmp_keywords
 from pixhound.indexing.jobs import Failure, Job
 from pixhound.indexing.workers import watch
 from pixhound.records import Content, File
-
-if TYPE_CHECKING:
-    from io import BytesIO
 
 _LARGEST_SIDECAR = 16 << 20
 
@@ -35,15 +32,6 @@ class Extracted(NamedTuple):
     content: Content
     sidecar_keywords: tuple[str, ...] = ()
     sidecar_failure: Failure | None = None
-
-
-def digest_of(file: "BinaryIO | BytesIO") -> bytes:
-    if hasattr(file, "getvalue"):
-        return xxh3_128_digest(file.getvalue())
-    digest = xxh3_128()
-    while block := file.read(1 << 20):
-        digest.update(block)
-    return digest.digest()
 
 
 def read(

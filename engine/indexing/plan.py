@@ -7,7 +7,7 @@ from typing import Any
 from pixhound.images.walk import Listing, list_files, list_folder
 from pixhound.indexing.jobs import Failure, Job
 from pixhound.indexing.rules import Rules
-from pixhound.paths import lineage
+from pixhound.paths import lineage, resolver
 from pixhound.store.environment import Store
 from pixhound.store.layout import Tables
 
@@ -52,12 +52,15 @@ class Plan:
 
     def _survey(self, roots: list[bytes]) -> list[bytes]:
         """Compare each root that can be reached. Returns those that are folders."""
-        files, walked = defaultdict(list), []
+        files, walked, resolve = defaultdict(list), [], resolver()
         for root in roots:
             folder, name = os.path.split(root)
             if root in self._visited or self._out_of_reach(root):
                 continue
-            if not os.path.lexists(root) and next(filter(os.path.lexists, lineage(root))) in self._visited:
+            target = os.path.realpath(root) if os.path.isdir(root) else resolve(root)
+            if target != root and self._rules.reaches(target):
+                self._give_way(root)
+            elif not os.path.lexists(root) and next(filter(os.path.lexists, lineage(root))) in self._visited:
                 del self._rules.by_path[root]  # deleted from inside another root
             elif folder in self._visited:
                 continue
@@ -71,6 +74,13 @@ class Plan:
         for folder, names in files.items():
             self._compare_named(folder, names)
         return walked
+
+    def _give_way(self, root: bytes) -> None:
+        """A root has become a link into another. Its photos move there as they are met, and then it has no use."""
+        if self._has_photos(root) or self._is_photo(root):
+            self._go_offline(root)
+        else:
+            del self._rules.by_path[root]
 
     def _is_named_file(self, root: bytes) -> bool:
         """A root that is a file; or that was one, and has gone from a folder that is still there."""

@@ -49,6 +49,16 @@ class Rules:
             by_folder[os.path.dirname(path)][os.path.basename(path)] = rule
         return by_folder
 
+    def reaches(self, path: bytes) -> bool:
+        """Whether a refresh comes to a path."""
+        for step in lineage(path):
+            if step in self.by_path:
+                return bool(self.by_path[step] != REMOVED)
+            folder, name = os.path.split(step)
+            if name.startswith(b".") or ((skip := self.skipper(folder)) and skip(name)):
+                return False
+        return False
+
     def named_in(self, folder: bytes) -> set[bytes]:
         """The names in a folder that are roots themselves."""
         return {name for name, rule in self._by_folder.get(folder, {}).items() if rule != REMOVED}

@@ -1,16 +1,13 @@
 """Changes to the collection that read no photo: retire, remove and relocate."""
 
-import contextlib
 import os
-from functools import partial
 from typing import Any
 
 from pixhound.errors import NotIndexedError, PixhoundError, UsageError
 from pixhound.keywords.links import has_user_work, pass_on
-from pixhound.paths import AnyPath, canonical, lineage, within
+from pixhound.paths import AnyPath, canonical, lineage, literal, within
 from pixhound.records import REMOVED
 from pixhound.results import printable
-from pixhound.store.environment import Store
 from pixhound.store.layout import Tables
 
 
@@ -26,8 +23,8 @@ def retire(tables: Tables, ids: list[int]) -> None:
 
 def _as_indexed(tables: Tables, typed: AnyPath) -> bytes:
     """The path as typed if photos are indexed there, since it may have become a link to somewhere else."""
-    resolved, literal = canonical(typed), os.path.abspath(os.path.expanduser(os.fsencode(typed)))
-    return literal if literal != resolved and tables.ids_under(literal) else resolved
+    resolved, own = canonical(typed), literal(typed)
+    return own if own != resolved and tables.ids_under(own) else resolved
 
 
 def _forget_notes(tables: Tables, paths: list[bytes]) -> dict[str, dict[bytes, Any]]:
@@ -73,18 +70,6 @@ def relocate(tables: Tables, former: AnyPath, new: bytes) -> int:
         _rewrite(tables, id, old, new, retired=False)
     _move_notes(tables, old, new)
     return len(ids)
-
-
-def follow_links(store: Store, thorough: bool) -> None:
-    """A folder that was moved, with a link left in its place, would otherwise be indexed under both names."""
-    with store.read() as tables:
-        roots = [path for path, rule in tables.notes("rules").items() if rule != REMOVED]
-        inner = list(tables.notes("folders")) if thorough else []
-    for path in sorted({*filter(os.path.isdir, roots), *filter(os.path.islink, inner)}):
-        if (target := os.path.realpath(path)) != path:
-            # It fails if an outer folder has taken these photos along, or if the link leads to other photos.
-            with contextlib.suppress(PixhoundError):
-                store.write(partial(relocate, former=path, new=target))
 
 
 def _rewrite(tables: Tables, id: int, old: bytes, new: bytes, retired: bool) -> None:

@@ -6,12 +6,13 @@ from collections import Counter
 
 import numpy as np
 
-from pixhound.images.decode import open_file
-from pixhound.indexing.extract import Extracted, digest_of
+from pixhound.images.content import digest_at
+from pixhound.indexing.extract import Extracted
 from pixhound.indexing.jobs import Failure
 from pixhound.indexing.plan import Plan
 from pixhound.indexing.upkeep import retire
 from pixhound.keywords.links import follow_file, has_user_work, pass_on
+from pixhound.paths import resolver
 from pixhound.records import Record
 from pixhound.segments.catalogue import write_segments
 from pixhound.segments.schema import read_schema
@@ -36,6 +37,7 @@ class Writer:
         self._waiting: list[Extracted | Failure] = []
         self._held: list[Extracted | Failure] = []
         self._displaced: dict[bytes, int] = {}  # the photo that each path held before this run
+        self._resolve = resolver()
         self._committed_at = time.monotonic()
         self._changed_paths = {job.path for job in plan.changed.values()}
         self._changed_by_digest: dict[bytes, list[int]] = {}
@@ -125,7 +127,7 @@ class Writer:
                 pass_on(tables, former_id, record.id)
 
     def _former_self(self, tables: Tables, item: Extracted) -> Record | None:
-        """The record of this very content, if its file has gone or now holds something else."""
+        """The record of this very content, if its file has gone, is this one, or now holds something else."""
         path, digest = item.file.path, item.content.digest
         if not tables.has_content(digest):
             return None
@@ -134,6 +136,9 @@ class Writer:
             # A photo that was removed but is still on disk has not moved here.
             if former.file.path == path or not (os.path.exists(former.file.path) and _still_holds(former)):
                 return former
+        for record in tables.records(tables.copies(digest, False, like=path)):
+            if record.file.path != path and self._resolve(record.file.path) == path:  # a link stands where it was
+                return record
         for record in tables.records(self._changed_by_digest.get(digest, [])[:8]):
             if record.content.digest == digest and record.file.path in self._changed_paths and not _still_holds(record):
                 return record
@@ -146,7 +151,6 @@ def _failure_of(item: Extracted | Failure) -> Failure | None:
 
 def _still_holds(record: Record) -> bool:
     try:
-        with open_file(record.file.path)[0] as file:
-            return digest_of(file) == record.content.digest
+        return digest_at(record.file.path) == record.content.digest
     except OSError:
         return True

@@ -5,11 +5,12 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from pixhound.colour_words import starting_table
 from pixhound.errors import PixhoundError, UsageError
 from pixhound.keywords.rows import Row
-from pixhound.keywords.table import colour_name, delete_keyword, link_colours, starting_table
+from pixhound.keywords.table import colour_name, delete_keyword, link_colours
 from pixhound.palette import NAMES, PALETTES
-from pixhound.paths import canonical
+from pixhound.paths import canonical, resolver
 from pixhound.query import words
 from pixhound.records import REMOVED, SOURCES, Content, File, Link, Record, Source
 from pixhound.results import printable
@@ -131,7 +132,7 @@ class _Finder:
         self._tables = tables
         roots = [path for path, rule in tables.notes("rules").items() if rule != REMOVED and not tables.file_at(path)]
         self._folder, self._roots = folder, roots
-        self._real_folder = cache(os.path.realpath)
+        self._resolve = resolver()
         self._found = cache(self._find)
 
     def find(self, row: Row) -> int | None:
@@ -161,8 +162,7 @@ class _Finder:
         return waiting.id
 
     def _from(self, base: bytes, path: bytes) -> Record | None:
-        folder, name = os.path.split(os.path.join(base, path))
-        return self._tables.record_at(os.path.join(self._real_folder(folder), name))
+        return self._tables.record_at(self._resolve(os.path.join(base, path.rstrip(b"/"))))
 
     def _at(self, typed: str) -> Record | None:
         for spelling in dict.fromkeys([typed, typed.strip(), typed.strip().replace("\\", "/")]):

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pixhound.colour_words import starting_table
 from pixhound.descriptors.vocabulary import shipped_vocabulary
 from pixhound.errors import UsageError
 from pixhound.folder import IndexFolder
@@ -36,7 +37,7 @@ class Keywords:
                     for keyword in stored
                 }
         else:
-            stored, counts = table.starting_table(self._folder.settings.palette), {}
+            stored, counts = starting_table(self._folder.settings.palette), {}
         built_in = shipped_vocabulary().names if self._folder.settings.learned else []
         guessed = {words.key(name) for names in built_in for name in names}
         return [

@@ -20,7 +20,7 @@ from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from tokenizers import Regex, normalizers, processors
 from transformers.convert_slow_tokenizer import SpmConverter
 
-from pixhound.demo.scenes import KINDS, draw
+from pixhound.drawing.scenes import KINDS, draw
 from pixhound.errors import PixhoundError
 from pixhound.neural.files import log
 from pixhound.neural.runtime import Encoder, session, unit

@@ -8,9 +8,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from pixhound.descriptors.neural import NeuralModel
 from pixhound.neural.files import fetch_same
-from pixhound.neural.runtime import unit
+from pixhound.neural.runtime import encoder_for, unit
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,11 +22,11 @@ def find_gpu() -> str | None:
 class TorchEncoder:
     """Worker threads decode side by side, and take turns on the device."""
 
-    def __init__(self, model: NeuralModel, device: str) -> None:
+    def __init__(self, name: str, fingerprint: str, device: str) -> None:
         from pixhound.neural.export import Tower, load_model
 
-        source = fetch_same(model.name, model.fingerprint)
-        self._pixels, self._device = model.encoder.pixels, device
+        source = fetch_same(name, fingerprint)
+        self._pixels, self._device = encoder_for(name, fingerprint).pixels, device
         self._tower = Tower(load_model(source), "image").to(device)
         self._turn = threading.Lock()
 

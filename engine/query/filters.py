@@ -22,7 +22,7 @@ class FilterOptions(TypedDict, total=False):
     """The filters of `search` and `duplicates`."""
 
     under: AnyPath | Iterable[AnyPath] | None
-    glob: str | None
+    glob: str | Iterable[str] | None
     date: str | int | datetime.date | None
     min_size: str | int | tuple[int, int] | None
     orientation: str | None
@@ -31,7 +31,7 @@ class FilterOptions(TypedDict, total=False):
 
 class Filters(NamedTuple):
     under: tuple[bytes, ...] = ()
-    glob: str | None = None
+    globs: tuple[str, ...] = ()
     date: tuple[int, int] | None = None  # from, and up to but not including, in seconds
     min_size: tuple[int, int] | None = None  # longer side, shorter side
     orientation: str | None = None
@@ -54,12 +54,12 @@ def read_filters(options: FilterOptions) -> Filters:
         return NO_FILTERS
     if strangers := options.keys() - FilterOptions.__annotations__.keys():
         raise UsageError(f"unknown parameter {min(strangers)!r}")
-    orientation, date, size, glob = map(options.get, ("orientation", "date", "min_size", "glob"))
+    orientation, date, size = map(options.get, ("orientation", "date", "min_size"))
     if orientation is not None and (orientation := str(orientation).lower()) not in ORIENTATIONS:
         raise UsageError(f"orientation is landscape, portrait or square, not {orientation!r}")
     return Filters(
         tuple(map(canonical, several(options.get("under")))),
-        None if glob is None else os.path.expanduser(str(glob)),
+        tuple(os.path.expanduser(str(glob)) for glob in several(options.get("glob"))),
         None if date is None else _date_range(str(date)),
         None if size is None else _size(size),
         None if orientation is None else str(orientation),

@@ -177,6 +177,8 @@ def _forced_colour(text: str) -> Colour:
 def unknown_word(word: str, known: Mapping[str, str]) -> str:
     from difflib import get_close_matches
 
+    if words.key(word) in (*NAMES, *PLACES):
+        return f"unknown word {word!r}: it is a colour or a place, but not yet a keyword or tag."
     near = [known.get(key, key) for key in get_close_matches(words.key(word), {*known, *NAMES, *PLACES}, 3, 0.7)]
     advice = f"did you mean {' or '.join(map(repr, near))}?" if near else "see `pixhound keywords list`."
     return f"unknown word {word!r}: {advice}"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.cores import usable_cores
 from pixhound.errors import UsageError
 from pixhound.query.filters import NO_FILTERS
 from pixhound.query.parse import parse
@@ -22,7 +23,6 @@ from pixhound.search.request import Request
 from pixhound.search.selection import EXACT, Selection, select, unknown_folders
 from pixhound.search.snapshot import Snapshot
 from pixhound.segments.block import Block
-from pixhound.segments.catalogue import usable_cores
 from pixhound.store.layout import Tables
 from pixhound.vectors.index import unpadded
 
@@ -109,7 +109,8 @@ class Search:
         """What Rocchio moves when there is no example: the middle of the text's best hits, or of the good marks."""
         vectors = good
         if self._text_parts or not good:
-            best = rank(Fusion(self._text_parts, self.snapshot.settings.learned), self.selections, 20, self.exact, {})
+            fusion = Fusion(self._text_parts, self.snapshot.settings.learned)
+            best = rank(fusion, self.selections, 20, self.request.exact, {})  # whatever the limit
             found = zip(best.selections, best.rows[:, None], strict=True)
             vectors = [self.selections[at].segment.vectors[by].take(row)[0] for at, row in found] or good
         space = self.snapshot.spaces[by]

@@ -17,8 +17,6 @@ from pixhound.vectors.index import Neighbours
 APPROXIMATE_DEPTH = 500
 SPARE = 8  # extra neighbours, to see whether a tie runs past the cut
 _FEW_ROWS = 1024
-_BLOCK = 1 << 17
-_VECTOR_BLOCK = 1 << 14
 
 
 class Ranking(NamedTuple):
@@ -73,34 +71,40 @@ def _candidates(
     fusion: Fusion, selection: Selection, count: int, exact: bool, to_beat: float, fetched: Neighbours | None
 ) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """Rows that include the selection's best `count`, with their raw scores."""
-    segment, parts = selection.segment, fusion.parts
-    only = parts[0] if len(parts) == 1 else None
-    rows = None
-    if not parts:
-        rows = selection.rows[:count]
-    elif isinstance(only, LearnedKeyword) and only.links_come_first:
-        linked = selection.among(only.favourites(segment))[:count]
-        if len(linked) == count or to_beat > BEST_GUESS or only.term.tagged:
-            rows = linked
-    if rows is None and selection.is_narrow and (selection.count <= _FEW_ROWS or not (only and only.by_distance)):
-        rows = selection.rows
-    if rows is None and only and only.by_distance and (found := _nearest(fusion, selection, count, exact, fetched)):
+    only = fusion.parts[0] if len(fusion.parts) == 1 else None
+    by_distance, approximate = bool(only and only.by_distance), not exact and _is_approximate(fusion, selection)
+    if (rows := _plain_candidates(fusion, selection, count, to_beat, by_distance)) is not None:
+        return _best(rows, fusion.raw(Block(selection.segment, rows)), count)
+    if by_distance and (found := _nearest(fusion, selection, count, approximate, fetched)):
         return found
-    if rows is not None:
-        return _best(rows, fusion.raw(Block(segment, rows)), count)
-    if not exact and _is_approximate(fusion, selection):
-        return _best(*shortlist(fusion, selection), count)
-    return _scan(fusion, selection, count)
+    return _best(*shortlist(fusion, selection), count) if approximate else _scan(fusion, selection, count)
+
+
+def _plain_candidates(
+    fusion: Fusion, selection: Selection, count: int, to_beat: float, by_distance: bool
+) -> NDArray[np.intp] | None:
+    """Rows that are sure to include the best, if they can be named without a search."""
+    if not fusion.parts:
+        return selection.rows[:count]
+    only, *others = fusion.parts
+    if not others and isinstance(only, LearnedKeyword) and only.links_come_first:
+        linked = selection.among(only.favourites(selection.segment))[:count]
+        if len(linked) == count or to_beat > BEST_GUESS or only.term.tagged:
+            return linked
+    return selection.rows if selection.is_narrow and (selection.count <= _FEW_ROWS or not by_distance) else None
 
 
 def _nearest(
-    fusion: Fusion, selection: Selection, count: int, exact: bool, fetched: Neighbours | None
+    fusion: Fusion, selection: Selection, count: int, approximate: bool, fetched: Neighbours | None
 ) -> tuple[NDArray[np.intp], NDArray[Any]] | None:
-    """FAISS's neighbours. It orders ties as it likes, so fetch more until none runs past the cut."""
+    """FAISS's neighbours. It orders ties as it likes, so fetch more until none runs past the cut.
+
+    An exact search gives up when a scan would be quicker. An approximate one must not, or pages would disagree.
+    """
     part, wanted = fusion.parts[0], count + SPARE
     assert part.descriptor
-    while wanted <= max(selection.count // 8, 64):
-        effort = EXACT if exact else part.effort
+    while approximate or wanted <= max(selection.count // 8, 64):
+        effort = part.effort if approximate else EXACT
         distances, rows = fetched or selection.nearest(part.descriptor, part.anchors[0], wanted, effort)
         if selection.segment.vectors[part.descriptor].exact_distances:
             raw = fusion.of_scores([part.likeness(distances[None])])
@@ -115,7 +119,7 @@ def _nearest(
 def _scan(fusion: Fusion, selection: Selection, count: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """Score every row, in blocks that stay in the processor's cache."""
     rows, raw = _NOTHING.rows, _NOTHING.raw
-    for start, block in blocks(selection.segment, _VECTOR_BLOCK if fusion.descriptors else _BLOCK):
+    for start, block in blocks(selection.segment, with_vectors=bool(fusion.descriptors)):
         scores = fusion.raw(block)
         if selection.mask is not None:
             scores = np.where(selection.mask[block.rows], scores, NO_MATCH)

@@ -98,6 +98,6 @@ def _conditions(segment: Segment, filters: Filters) -> list[NDArray[np.bool_]]:
     if filters.orientation:
         compare = {"landscape": np.greater, "portrait": np.less, "square": np.equal}[filters.orientation]
         masks.append(compare(width, height))
-    if filters.glob is not None:
-        masks.append(segment.paths.matching(filters.glob))
+    if filters.globs:
+        masks.append(np.logical_or.reduce([segment.paths.matching(glob) for glob in filters.globs]))
     return masks

@@ -19,12 +19,12 @@ from pixhound.vectors.index import Vectors
 _MOST_FAVOURITES = 6000
 _PROMISING = 3500
 _SEEDS = 24  # the best cells, and then the best photos, from which a search starts
-_FIRST, _SECOND = (500, 2), (1000, 6)  # each round's neighbours and effort
+_FIRST_NEIGHBOURS, _FIRST_EFFORT = 500, 2
+_SECOND_NEIGHBOURS, _SECOND_EFFORT = 1000, 6
 _SAME_WAY = 0.9  # a cosine
 _MOST_WAYS = 6
 # Where the colours fit this well on average, beside their best fit, enough of the nearest photos will have them.
 _PLENTY = 0.7
-_BLOCK = 1 << 17
 _SAMPLE = 4096
 
 
@@ -44,7 +44,7 @@ def shortlist(fusion: Fusion, selection: Selection) -> tuple[NDArray[np.intp], N
     rows = rows if len(rows) else selection.rows[:_SEEDS]
     raw = fusion.raw(Block(segment, rows))
     best = Block(segment, rows[_highest(raw)])
-    count, effort = _SECOND[0], _SECOND[1] * plenty**2  # the scarcer the colours, the less that nearness decides
+    count, effort = _SECOND_NEIGHBOURS, _SECOND_EFFORT * plenty**2  # the scarcer the colours, the less nearness counts
     ways = [each for guide in guides for each in guide.search(best.vectors(guide.descriptor), count, effort)]
     more = _distinct(np.concatenate(ways))
     more = more[rows.take(rows.searchsorted(more), mode="clip") != more]
@@ -74,7 +74,8 @@ class _Guide:
         self.of_cells = fusion.join([part.likeness(self._centres.distances(part.anchors)) for part in self._parts])
 
     def from_centres(self) -> Iterator[NDArray[np.intp]]:
-        return self.search(Vectors.of(self._centres.values[_highest(self.of_cells)]), *_FIRST)
+        seeds = Vectors.of(self._centres.values[_highest(self.of_cells)])
+        return self.search(seeds, _FIRST_NEIGHBOURS, _FIRST_EFFORT)
 
     def search(self, seeds: Vectors, count: int, effort: float) -> Iterator[NDArray[np.intp]]:
         """Follow the score uphill from the seeds, sharing the effort among the ways that they lead."""
@@ -85,8 +86,8 @@ class _Guide:
         ways = [own.T @ part.anchors for part, own in zip(self._parts, each, strict=True) if len(own) > 1]
         for group in _alike(np.sum(ways, axis=0))[:_MOST_WAYS] if ways else [np.arange(len(seeds.values))]:
             lead = space.balance(anchors, pulls[:, group].sum(axis=1), seeds.values[group[0]])
-            part = len(group) / len(seeds.values)
-            yield self._selection.nearest(self.descriptor, lead, round(count * part**0.5), effort * part)[1]
+            share = len(group) / len(seeds.values)
+            yield self._selection.nearest(self.descriptor, lead, round(count * share**0.5), effort * share)[1]
 
 
 def _pulls(part: Part, seeds: Vectors) -> NDArray[np.float64]:
@@ -130,5 +131,5 @@ def _promising(
     sampled = np.sort(estimates(sample, fit))
     # Equal estimates at the top must not shut each other out.
     cut = min(sampled[-1 - _PROMISING * len(sample) // len(segment) :][0], np.nextafter(sampled[-1], 0))
-    whole = blocks(segment, _BLOCK)
+    whole = blocks(segment, with_vectors=False)
     return np.concatenate([(estimates(each, _colour_fit(fusion, each)) > cut).nonzero()[0] + at for at, each in whole])

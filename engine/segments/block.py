@@ -43,6 +43,7 @@ class Block:
         return found
 
 
-def blocks(segment: Segment, size: int) -> Iterator[tuple[int, Block]]:
+def blocks(segment: Segment, with_vectors: bool) -> Iterator[tuple[int, Block]]:
     """All the rows, in pieces that stay in the processor's cache, each with its first row."""
+    size = 1 << 14 if with_vectors else 1 << 17
     return ((at, Block(segment, slice(at, min(at + size, len(segment))))) for at in range(0, len(segment), size))

@@ -1,11 +1,11 @@
 """All live photos at one moment: the segment files, and a small tail of later changes built in memory."""
 
-import os
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.cores import usable_cores
 from pixhound.segments import build
 from pixhound.segments.schema import read_schema
 from pixhound.segments.segment import Segment
@@ -108,7 +108,3 @@ def _publish(tables: Tables, entries: list[dict[str, Any]]) -> None:
     tables.set("segments", entries)
     tables.clear("pending")
     tables.photos_changed = True
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -60,7 +60,8 @@ class _Strings(dict[int, bytes]):
         for at, character in enumerate(plain):
             starts &= _is(self.text[at : at + room], character)
         found = np.zeros(self.count, bool)
-        found[self.offsets.searchsorted(starts.nonzero()[0].astype(np.uint32), "right") - 1] = True
+        for marks in (starts, self.text > 127):  # a few letters outside ASCII fold into it
+            found[self.offsets.searchsorted(marks.nonzero()[0].astype(np.uint32), "right") - 1] = True
         return found
 
     def end_with(self, plain: bytes) -> NDArray[np.bool_]:

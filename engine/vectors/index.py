@@ -92,8 +92,9 @@ class VectorIndex:
 
     @cached_property
     def centres(self) -> Vectors:
-        """Of the cells, if the index is approximate."""
-        return Vectors.of(self._index.quantizer.reconstruct_n().astype(self._arithmetic, copy=False))
+        """Of the cells, if the index is approximate. In the vectors' own type, so that no distance is negative."""
+        centres = self._index.quantizer.reconstruct_n()
+        return Vectors.of((centres.round() if self.exact_distances else centres).astype(self._arithmetic))
 
     def nearest(
         self,

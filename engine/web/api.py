@@ -74,7 +74,7 @@ def _add_searches(app: FastAPI, photos: Collection) -> None:
 
     @app.get("/api/search", response_model=Answer, openapi_extra=documented(SearchQuery))
     async def search(request: Request) -> Response:
-        """Search. Repeat `good`, `bad`, `under` and `tag` for several values."""
+        """Search. Repeat `good`, `bad`, `under`, `glob` and `tag` for several values."""
         return await answer(from_url(SearchQuery, request))
 
     @app.get("/api/ping")

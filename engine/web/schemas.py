@@ -8,9 +8,10 @@ from starlette.requests import Request
 
 from pixhound.settings import DUPLICATE_THRESHOLD
 
-_REPEATABLE = ("good", "bad", "under", "tag")
+_REPEATABLE = ("good", "bad", "under", "glob", "tag")
 
 Id = Annotated[int, Field(ge=1)]
+Glob = Annotated[str, Field(max_length=1000)]
 
 
 class Body(BaseModel):
@@ -19,7 +20,7 @@ class Body(BaseModel):
 
 class Filters(Body):
     under: list[str] | str | None = None
-    glob: Annotated[str, Field(max_length=1000)] | None = None
+    glob: Annotated[list[Glob], Field(max_length=32)] | Glob | None = None
     date: str | None = None
     min_size: str | None = None
     orientation: Literal["landscape", "portrait", "square"] | None = None

@@ -5,10 +5,10 @@ from collections import OrderedDict
 
 import anyio
 
+from pixhound.cores import usable_cores
 from pixhound.errors import ImageError
 from pixhound.images.sheet import jpeg, thumbnail
 from pixhound.results import Photo
-from pixhound.segments.catalogue import usable_cores
 
 CACHE_BYTES = 64 << 20
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pixhound.collection import Collection
-from pixhound.demo.scenes import KINDS, draw_folder
+from pixhound.drawing.scenes import KINDS, draw_folder
 from pixhound.images.sheet import contact_sheet, save
 from pixhound.results import Hits
 

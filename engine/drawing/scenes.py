@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pixhound.demo.canvas import Canvas
-from pixhound.segments.catalogue import usable_cores
+from pixhound.cores import usable_cores
+from pixhound.drawing.canvas import Canvas
 
 _DAY_SKIES = (["#2567c4", "#6aa9e6", "#d3e7f5"], ["#3f86d6", "#9cc8ee", "#eef3f2"], ["#1a4fa3", "#4f93dc", "#b9d9f2"])
 _DUSK_SKIES = (

@@ -1,1 +1,0 @@
-"""Sample landscapes, and a tour of each kind of search on them."""

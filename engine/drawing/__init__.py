@@ -1,0 +1,1 @@
+"""Sample landscapes, for the demo, the benchmarks and the tests."""
