@@ -36,9 +36,8 @@ def _summary(rankings: Iterable[NDArray[np.bool_]], cuts: tuple[int, ...]) -> tu
             if each.any()
         ]
     ).mean(axis=0)
-    return dict(zip([*(f"P@{cut}" for cut in cuts), "mAP"], figures.tolist(), strict=False)), figures[
-        len(cuts) + 1 :
-    ].tolist()
+    names = [*(f"P@{cut}" for cut in cuts), "mAP"]
+    return dict(zip(names, figures.tolist(), strict=False)), figures[len(names) :].tolist()
 
 
 def run(

@@ -24,6 +24,7 @@ from pixhound.records import Content, File
 
 _WRITTEN = 200_000
 _DASK = [sys.executable, "-P", "-m", "dask"]
+_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
 @contextlib.contextmanager
@@ -39,8 +40,7 @@ def _process(command: list[str], environment: dict[str, str] | None = None) -> I
 def scheduler(scratch: Path) -> Iterator[str]:
     """Runs `dask scheduler` on loopback, and gives its address."""
     file = scratch / "scheduler.json"
-    options = ["--host", "127.0.0.1", "--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    with _process([*_DASK, "scheduler", *options, "--scheduler-file", str(file)]):
+    with _process([*_DASK, "scheduler", *_LOOPBACK, "--port", "0", "--scheduler-file", str(file)]):
         deadline = time.monotonic() + 60
         while not (file.exists() and file.read_text().rstrip().endswith("}")):
             if time.monotonic() > deadline:
@@ -53,17 +53,9 @@ def worker(
     address: str, name: str, environment: dict[str, str] | None = None
 ) -> "contextlib.AbstractContextManager[subprocess.Popen[bytes]]":
     """Runs a one-core `dask worker` on loopback."""
-    options = [
-        "--host",
-        "127.0.0.1",
-        "--nthreads",
-        "1",
-        "--no-nanny",
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-    ]
-    return _process([*_DASK, "worker", address, "--name", name, *options], environment)
+    return _process(
+        [*_DASK, "worker", address, "--name", name, "--nthreads", "1", "--no-nanny", *_LOOPBACK], environment
+    )
 
 
 def _writer_rate(scratch: Path, real: Collection) -> float:

@@ -1,6 +1,7 @@
 """Every command from start to exit, and the same call in a warm process, on a small index and a large one."""
 
 import itertools
+import json
 import os
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +17,7 @@ from pixhound.collection import Collection
 from pixhound.folder import IndexFolder
 
 _REAL_PHOTOS = 1000
+_BATCH = 1000
 _SLOW = 2000  # milliseconds; anything slower is run once
 
 
@@ -23,6 +25,7 @@ class Job(NamedTuple):
     arguments: list[Any]
     call: Callable[[], Any]
     url: str | None = None
+    stdin: str = ""
 
 
 def _median(runs: int, work: Callable[[], Any]) -> float:
@@ -36,10 +39,14 @@ def _jobs(photos: Collection, folder: Path, scratch: Path) -> dict[str, Job]:
     tags, vectors, sheet = scratch / "tags.csv", scratch / "vectors.npz", scratch / "sheet.png"
     patterns = (f"*{number}.jpg" for number in itertools.count(10))  # a filter that comes again is not worked out again
     keywords, text = photos.keywords, "blue top"
+    batch = [{"like": id} for id in range(1, _BATCH + 1)]
     return {
         "info": Job(["info"], photos.info, "/api/info"),
         "describe": Job(["describe", photo.path], lambda: photos.describe(photo), f"/api/photos/{photo.id}"),
         "search": Job(["search", text], lambda: photos.search(text), "/api/search?text=blue+top"),
+        f"search --stdin, or search_many, {_BATCH} examples": Job(
+            ["search", "--stdin"], lambda: photos.search_many(batch), stdin="\n".join(map(json.dumps, batch))
+        ),
         "search -n 0": Job(["search", text, "-n", 0], lambda: photos.search(text, limit=0)),
         "search --glob": Job(["search", text, "--glob", "*10.jpg"], lambda: photos.search(text, glob=next(patterns))),
         "search --sheet": Job(
@@ -66,12 +73,28 @@ def _time_all(photos: Collection, folder: Path, scratch: Path, runs: int) -> lis
     with http.serving(photos.path) as (port, _):
         for name, job in _jobs(photos, folder, scratch).items():
             row: Row = {"command": name}
-            row["command ms"] = _median(runs, partial(measure.command, *job.arguments, "--index", photos.path))
+            row["command ms"] = _median(
+                runs, partial(measure.command, *job.arguments, "--index", photos.path, input=job.stdin)
+            )
             row["Python ms"] = _median(runs, job.call)
             if job.url:
                 row["HTTP ms"] = _median(runs, partial(http.get, HTTPConnection("127.0.0.1", port), job.url))
             rows.append(row)
     return rows
+
+
+def _changes(photos: Collection, folder: Path, train: bool) -> list[Row]:
+    """Commands that cannot simply be repeated, run once in an order that leaves the real photos as they were."""
+
+    def once(name: str, *arguments: Any) -> Row:
+        took = measure.seconds(partial(measure.command, *arguments, "--index", photos.path))
+        return {"command": f"{name}, {_REAL_PHOTOS} photos", "command ms": 1000 * took}
+
+    moved = folder.rename(folder.with_name("moved"))
+    rows = [once("relocate", "relocate", folder, moved), once("remove", "remove", moved)]
+    moved.rename(folder)
+    rows.append(once("index, restoring", "index", folder))
+    return [*rows, once("train", "train")] if train else rows
 
 
 def _starts(folder: Path, scratch: Path, runs: int) -> list[Row]:
@@ -99,7 +122,8 @@ def run(scratch: Path, images: Path | None, size: int, runs: int) -> Results:
     (large := Collection(scratch / "large")).index(folder)
     results = Results({"Starting": _starts(folder, scratch, runs)})
     for photos in (small, large):
-        rows = results.tables[title := f"{len(photos):,} images"] = _time_all(photos, folder, scratch, runs)
+        rows = _time_all(photos, folder, scratch, runs) + _changes(photos, folder, train=photos is small)
+        results.tables[title := f"{len(photos):,} images"] = rows
         results.charts.append(bars(title, rows, "command", ["command ms", "Python ms"], "milliseconds", True))
     results.notes.append("The large index adds blended descriptors to the small one. A third of each is tagged.")
     return results

@@ -8,7 +8,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, TiffImagePlugin
+from PIL import Image, TiffImagePlugin, TiffTags
 
 from pixhound.bench import http, measure, peers, samples
 from pixhound.bench.report import Results, Row, bars
@@ -28,6 +28,8 @@ def _save_dng(image: Image.Image, path: Path) -> None:
     tags = TiffImagePlugin.ImageFileDirectory_v2()
     # Photometric interpretation, make, the mosaic's size and pattern, and the DNG version.
     tags.update({262: 32803, 271: "pixhound", 33421: (2, 2), 33422: bytes([0, 1, 1, 2]), 50706: bytes([1, 4, 0, 0])})
+    tags.tagtype[50728] = TiffTags.RATIONAL
+    tags[50728] = (1.0, 1.0, 1.0)  # the white balance
     Image.fromarray(mosaic).save(path, "TIFF", tiffinfo=tags)
 
 

@@ -31,9 +31,8 @@ class Labelled:
             if keywords and "keyword" in row:
                 typed = row.get("path", "").strip().replace("\\", "/")
                 places = (os.path.normpath(base / typed) for base in (top, keywords.resolve().parent))
-                if (
-                    found := next((self._positions[place] for place in places if place in self._positions), None)
-                ) is None:
+                found = next((self._positions[place] for place in places if place in self._positions), None)
+                if found is None:
                     raise PixhoundError(f"{keywords}, {where}: {typed!r} is not a readable photo in {folder}")
                 self.classes[row["keyword"].strip().lower()][found] = True
         if len(self.classes) < 2 or max(shown.sum() for shown in self.classes.values()) < 2:

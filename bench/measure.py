@@ -45,18 +45,18 @@ def spread(milliseconds: Sequence[float], percentiles: tuple[int, ...] = (50, 95
     return {f"p{percent} ms": float(np.percentile(milliseconds, percent)) for percent in percentiles}
 
 
-def python(*arguments: Any, env: dict[str, str] | None = None) -> str:
-    """Run a fresh interpreter to its end, and return what it printed."""
+def python(*arguments: Any, **options: Any) -> str:
+    """Run a fresh interpreter to its end, and return what it printed. The options are `subprocess.run`'s."""
     done = subprocess.run(
-        [sys.executable, "-P", *map(str, arguments)], capture_output=True, text=True, errors="replace", env=env
+        [sys.executable, "-P", *map(str, arguments)], capture_output=True, text=True, errors="replace", **options
     )
     if done.returncode:
         raise PixhoundError(f"a timed command failed: {done.stderr.strip()[-400:]}")
     return done.stdout
 
 
-def command(*arguments: Any, env: dict[str, str] | None = None) -> str:
-    return python("-c", "from pixhound.cli import main; main()", *arguments, env=env)
+def command(*arguments: Any, **options: Any) -> str:
+    return python("-c", "from pixhound.cli import main; main()", *arguments, **options)
 
 
 def peak_megabytes(code: str, *arguments: Any) -> float:

@@ -59,7 +59,7 @@ def test_indexing(scenes):
 def test_commands(scenes):
     starts, small, large = tables("commands", "--images", scenes, "--size", 1000, "--runs", 1)
     assert starts[-2]["command ms"] > starts[-1]["command ms"]  # only the first run compiles
-    assert [row["command"] for row in small] == [row["command"] for row in large]
+    assert [row["command"] for row in small[:-1]] == [row["command"] for row in large]
 
 
 def test_formats(scenes):

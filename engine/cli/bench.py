@@ -74,17 +74,8 @@ def accuracy(
     plot: Plot = None,
 ) -> None:
     """Precision by example and by keyword, feedback rounds, and each paper's own protocol."""
-    _run(
-        "accuracy",
-        format,
-        plot,
-        folder,
-        keywords,
-        queries,
-        rounds,
-        neural,
-        [name.strip() for name in classes.split(",") if name],
-    )
+    chosen = [name.strip() for name in classes.split(",") if name]
+    _run("accuracy", format, plot, folder, keywords, queries, rounds, neural, chosen)
 
 
 @bench.command()

@@ -14,7 +14,7 @@ from pixhound.palette import PALETTES
 from pixhound.paths import AnyPath, as_path, canonical
 from pixhound.query import words
 from pixhound.results import Keyword
-from pixhound.search.keywords import find_links
+from pixhound.search.links import find_links
 from pixhound.store.layout import Tables
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import numpy as np
 from pixhound.errors import UsageError
 from pixhound.palette import Palette
 from pixhound.query import words
-from pixhound.search.keywords import find_links
+from pixhound.search.links import find_links
 from pixhound.search.snapshot import Snapshot
 from pixhound.store.layout import Tables
 

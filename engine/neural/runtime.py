@@ -53,12 +53,8 @@ class Encoder:
         side, box = self.recipe["side"], None
         if self.recipe["crop"]:
             kept = min(image.size) * min(1, side / self.recipe["resize"])
-            box = (
-                (image.width - kept) / 2,
-                (image.height - kept) / 2,
-                (image.width + kept) / 2,
-                (image.height + kept) / 2,
-            )
+            left, top = (image.width - kept) / 2, (image.height - kept) / 2
+            box = (left, top, left + kept, top + kept)
         values = np.asarray(image.resize((side, side), self.recipe["resample"], box), np.float32) / 255
         return np.ascontiguousarray(
             ((values - self.recipe["mean"]) / self.recipe["std"]).transpose(2, 0, 1), np.float32

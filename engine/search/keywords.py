@@ -1,7 +1,7 @@
 """The keyword parts of a query: the paper's weighted links, and the default's links above learned guesses."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,58 +11,20 @@ from pixhound.query.terms import Word, label
 from pixhound.records import Source
 from pixhound.regions import ANYWHERE
 from pixhound.search.lexicon import Meaning
+from pixhound.search.links import find_links
 from pixhound.search.parts import FAR, Part
 from pixhound.search.refine import Regression
 from pixhound.search.snapshot import Snapshot
 from pixhound.segments.block import Block
 from pixhound.segments.segment import Segment
 from pixhound.segments.shares import blend
-from pixhound.store.layout import LINK_ROWS, Tables
-from pixhound.vectors.index import Rows
+from pixhound.store.layout import Tables
 
 # Guesses score below this, and linked photos above it.
 BEST_GUESS = 0.8
 _MOST_EXAMPLES = 24
 _SHARPNESS = 3.0
 _TIE_BREAK = 1e-6
-
-
-class SegmentLinks(NamedTuple):
-    rows: NDArray[np.intp]  # ascending
-    weights: NDArray[np.float64]  # 0 for a deleted link
-    sources: NDArray[np.uint8]
-    best_first: NDArray[np.intp]  # the rows of the links that are not deleted
-
-    def among(self, rows: Rows) -> tuple[NDArray[np.intp], Any]:
-        """The positions in `rows` that have links, and which links they are."""
-        if isinstance(rows, slice):
-            which = slice(*self.rows.searchsorted([rows.start, rows.stop]))
-            return self.rows[which] - rows.start, which
-        found = self.rows.searchsorted(rows)
-        positions = np.flatnonzero(self.rows.take(found, mode="clip") == rows)
-        return positions, found[positions]
-
-
-def find_links(snapshot: Snapshot, tables: Tables, keywords: tuple[str, ...]) -> dict[Segment, SegmentLinks]:
-    """The links of live photos to any of the keywords, for each segment that has some. The heaviest counts."""
-
-    def read() -> dict[Segment, SegmentLinks]:
-        lists = [links for keyword in keywords if len(links := tables.links(keyword))]
-        links = lists[0] if len(lists) == 1 else np.concatenate([np.empty(0, LINK_ROWS), *lists])
-        if len(lists) > 1:
-            links = links[np.lexsort((-links["weight"], links["id"]))]
-            links = links[np.unique(links["id"], return_index=True)[1]]
-        found = {}
-        for segment, alive in snapshot.catalogue.alive.items() if lists else ():
-            rows, here = segment.rows_of(links["id"].astype(np.uint32))
-            live = slice(None) if alive is None else alive[rows]
-            rows, weights = rows[live], links["weight"].astype(np.float64)[here][live]
-            if len(rows):
-                order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-                found[segment] = SegmentLinks(rows, weights, links["source"][here][live], rows[order])
-        return found
-
-    return snapshot.keep("links", keywords, read)
 
 
 def _word_chances(block: Block, word: int) -> NDArray[Any]:

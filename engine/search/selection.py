@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pixhound.query.filters import Filters
 from pixhound.results import printable
-from pixhound.search.keywords import find_links
+from pixhound.search.links import find_links
 from pixhound.search.snapshot import Snapshot
 from pixhound.segments.build import DAY
 from pixhound.segments.segment import Segment

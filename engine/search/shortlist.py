@@ -20,11 +20,11 @@ _MOST_FAVOURITES = 6000
 _PROMISING = 3500
 _SEEDS = 24  # the best cells, and then the best photos, from which a search starts
 _FIRST_NEIGHBOURS, _FIRST_EFFORT = 500, 2
-_SECOND_NEIGHBOURS, _SECOND_EFFORT = 1000, 6
+_SECOND_NEIGHBOURS, _SECOND_EFFORT = 1000, 3  # twice that towards a word, which lies far from all photos
 _SAME_WAY = 0.9  # a cosine
 _MOST_WAYS = 6
-# Where the colours fit this well on average, beside their best fit, enough of the nearest photos will have them.
-_PLENTY = 0.7
+# The colours' mean fit over their best. Above the one, enough of the nearest photos have them; below the other, few.
+_PLENTY, _SCARCE = 0.7, 0.4
 _SAMPLE = 4096
 
 
@@ -43,8 +43,11 @@ def shortlist(fusion: Fusion, selection: Selection) -> tuple[NDArray[np.intp], N
     rows = _distinct(np.concatenate(found))
     rows = rows if len(rows) else selection.rows[:_SEEDS]
     raw = fusion.raw(Block(segment, rows))
+    if plenty < _SCARCE:
+        return rows, raw
     best = Block(segment, rows[_highest(raw)])
-    count, effort = _SECOND_NEIGHBOURS, _SECOND_EFFORT * plenty**2  # the scarcer the colours, the less nearness counts
+    far = any(part.effort > 1 for part in fusion.parts)
+    count, effort = _SECOND_NEIGHBOURS, _SECOND_EFFORT * (1 + far) * plenty**2
     ways = [each for guide in guides for each in guide.search(best.vectors(guide.descriptor), count, effort)]
     more = _distinct(np.concatenate(ways))
     more = more[rows.take(rows.searchsorted(more), mode="clip") != more]
