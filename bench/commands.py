@@ -1,5 +1,6 @@
 """Every command from start to exit, and the same call in a warm process, on a small index and a large one."""
 
+import csv
 import itertools
 import json
 import os
@@ -37,7 +38,7 @@ def _median(runs: int, work: Callable[[], Any]) -> float:
 def _jobs(photos: Collection, folder: Path, scratch: Path) -> dict[str, Job]:
     photo, other = map(photos.photo, samples.photos_in(folder)[:2])
     tags, vectors, sheet = scratch / "tags.csv", scratch / "vectors.npz", scratch / "sheet.png"
-    patterns = (f"*{number}.jpg" for number in itertools.count(10))  # a filter that comes again is not worked out again
+    numbers = itertools.count(10)  # a filter or a tag that comes again costs nothing
     keywords, text = photos.keywords, "blue top"
     batch = [{"like": id} for id in range(1, _BATCH + 1)]
     return {
@@ -48,17 +49,18 @@ def _jobs(photos: Collection, folder: Path, scratch: Path) -> dict[str, Job]:
             ["search", "--stdin"], lambda: photos.search_many(batch), stdin="\n".join(map(json.dumps, batch))
         ),
         "search -n 0": Job(["search", text, "-n", 0], lambda: photos.search(text, limit=0)),
-        "search --glob": Job(["search", text, "--glob", "*10.jpg"], lambda: photos.search(text, glob=next(patterns))),
+        "search --glob": Job(
+            ["search", text, "--glob", "*10.jpg"], lambda: photos.search(text, glob=f"*{next(numbers)}.jpg")
+        ),
         "search --sheet": Job(
             ["search", text, "--under", folder, "--sheet", sheet],
             lambda: photos.search(text, under=folder).sheet(sheet),
         ),
-        "tag": Job(["tag", "red deer", photo.path], lambda: photos.tag("red deer", photo)),
+        "tag": Job(["tag", "red deer", photo.path], lambda: photos.tag(f"deer {next(numbers)}", photo)),
         "feedback": Job(["feedback", "beach", "--good", other.path], lambda: photos.feedback("beach", good=[other])),
         "keywords list": Job(["keywords", "list"], keywords.list, "/api/keywords"),
         "keywords learn": Job(["keywords", "learn"], keywords.learn),
         "keywords export": Job(["keywords", "export", tags], lambda: keywords.export(tags)),
-        "keywords import": Job(["keywords", "import", tags], lambda: keywords.import_(tags)),
         "index, nothing new": Job(["index", folder], lambda: photos.index(folder)),
         "duplicates --of": Job(
             ["duplicates", "--of", photo.path], lambda: photos.duplicates(of=photo), f"/api/duplicates?of={photo.id}"
@@ -88,12 +90,16 @@ def _changes(photos: Collection, folder: Path, train: bool) -> list[Row]:
 
     def once(name: str, *arguments: Any) -> Row:
         took = measure.seconds(partial(measure.command, *arguments, "--index", photos.path))
-        return {"command": f"{name}, {_REAL_PHOTOS} photos", "command ms": 1000 * took}
+        return {"command": name, "command ms": 1000 * took}
 
-    moved = folder.rename(folder.with_name("moved"))
-    rows = [once("relocate", "relocate", folder, moved), once("remove", "remove", moved)]
+    with (table := folder.with_name("import.csv")).open("w", errors="surrogateescape", newline="") as file:
+        third = photos.search(min_size=1, limit=0)[::3]
+        csv.writer(file).writerows([("path", "keyword"), *((os.fspath(hit), "imported") for hit in third)])
+    rows = [once("keywords import, a third", "keywords", "import", table)]
+    moved, some = folder.rename(folder.with_name("moved")), f"{_REAL_PHOTOS} photos"
+    rows += [once(f"relocate {some}", "relocate", folder, moved), once(f"remove {some}", "remove", moved)]
     moved.rename(folder)
-    rows.append(once("index, restoring", "index", folder))
+    rows.append(once(f"index {some} again", "index", folder))
     return [*rows, once("train", "train")] if train else rows
 
 

@@ -52,7 +52,7 @@ def python(*arguments: Any, **options: Any) -> str:
     )
     if done.returncode:
         raise PixhoundError(f"a timed command failed: {done.stderr.strip()[-400:]}")
-    return done.stdout
+    return str(done.stdout)
 
 
 def command(*arguments: Any, **options: Any) -> str:
