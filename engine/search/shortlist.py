@@ -17,10 +17,11 @@ from pixhound.segments.block import Block, blocks
 from pixhound.vectors.index import Vectors
 
 _MOST_FAVOURITES = 6000
-_PROMISING = 3500
-_SEEDS = 24  # the best cells, and then the best photos, from which a search starts
-_FIRST_NEIGHBOURS, _FIRST_EFFORT = 500, 2
-_SECOND_NEIGHBOURS, _SECOND_EFFORT = 1000, 3  # twice that towards a word, which lies far from all photos
+_PROMISING = 4500
+_SEEDS = 12  # the best cells, and then the best photos, from which a search starts
+_NEIGHBOURS = 900  # fetched in each round
+_FIRST_EFFORT, _SECOND_EFFORT = 1.7, 3
+_TOWARDS_A_WORD = 1.8  # times the effort, since a word lies far from all photos
 _SAME_WAY = 0.9  # a cosine
 _MOST_WAYS = 6
 # The colours' mean fit over their best. Above the one, enough of the nearest photos have them; below the other, few.
@@ -46,9 +47,8 @@ def shortlist(fusion: Fusion, selection: Selection) -> tuple[NDArray[np.intp], N
     if plenty < _SCARCE:
         return rows, raw
     best = Block(segment, rows[_highest(raw)])
-    far = any(part.effort > 1 for part in fusion.parts)
-    count, effort = _SECOND_NEIGHBOURS, _SECOND_EFFORT * (1 + far) * plenty**2
-    ways = [each for guide in guides for each in guide.search(best.vectors(guide.descriptor), count, effort)]
+    effort = _SECOND_EFFORT * plenty**2
+    ways = [each for guide in guides for each in guide.search(best.vectors(guide.descriptor), effort)]
     more = _distinct(np.concatenate(ways))
     more = more[rows.take(rows.searchsorted(more), mode="clip") != more]
     rows, raw = np.concatenate([rows, more]), np.concatenate([raw, fusion.raw(Block(segment, more))])
@@ -77,12 +77,12 @@ class _Guide:
         self.of_cells = fusion.join([part.likeness(self._centres.distances(part.anchors)) for part in self._parts])
 
     def from_centres(self) -> Iterator[NDArray[np.intp]]:
-        seeds = Vectors.of(self._centres.values[_highest(self.of_cells)])
-        return self.search(seeds, _FIRST_NEIGHBOURS, _FIRST_EFFORT)
+        return self.search(Vectors.of(self._centres.values[_highest(self.of_cells)]), _FIRST_EFFORT)
 
-    def search(self, seeds: Vectors, count: int, effort: float) -> Iterator[NDArray[np.intp]]:
+    def search(self, seeds: Vectors, effort: float) -> Iterator[NDArray[np.intp]]:
         """Follow the score uphill from the seeds, sharing the effort among the ways that they lead."""
         space = self._selection.segment.spaces[self.descriptor]
+        effort *= _TOWARDS_A_WORD if any(part.effort > 1 for part in self._parts) else 1
         each = [_pulls(part, seeds) for part in self._parts]
         pulls, anchors = np.concatenate(each), np.concatenate([part.anchors for part in self._parts])
         # Only a part with several anchors can have several summits.
@@ -90,7 +90,7 @@ class _Guide:
         for group in _alike(np.sum(ways, axis=0))[:_MOST_WAYS] if ways else [np.arange(len(seeds.values))]:
             lead = space.balance(anchors, pulls[:, group].sum(axis=1), seeds.values[group[0]])
             share = len(group) / len(seeds.values)
-            yield self._selection.nearest(self.descriptor, lead, round(count * share**0.5), effort * share)[1]
+            yield self._selection.nearest(self.descriptor, lead, round(_NEIGHBOURS * share**0.5), effort * share)[1]
 
 
 def _pulls(part: Part, seeds: Vectors) -> NDArray[np.float64]:
