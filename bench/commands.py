@@ -45,7 +45,7 @@ def _jobs(photos: Collection, folder: Path, scratch: Path) -> dict[str, Job]:
         "info": Job(["info"], photos.info, "/api/info"),
         "describe": Job(["describe", photo.path], lambda: photos.describe(photo), f"/api/photos/{photo.id}"),
         "search": Job(["search", text], lambda: photos.search(text), "/api/search?text=blue+top"),
-        f"search --stdin, or search_many, {_BATCH} examples": Job(
+        f"search --stdin, {_BATCH} examples": Job(
             ["search", "--stdin"], lambda: photos.search_many(batch), stdin="\n".join(map(json.dumps, batch))
         ),
         "search -n 0": Job(["search", text, "-n", 0], lambda: photos.search(text, limit=0)),

@@ -64,7 +64,8 @@ def _draw(axes: Any, chart: Chart) -> None:
             axes.set_yticks(range(len(xs)), [x.replace("$", r"\$") for x in xs])
             axes.yaxis.set_inverted(True)
         else:
-            axes.plot(xs, ys, marker=".", label=name)
+            axes.plot(xs, ys, "--" if number >= 10 else "-", marker=".", label=name)  # the colours repeat after ten
+            axes.set_yscale("log" if chart.logarithmic else "linear")
     axes.set(
         title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, xscale="log" if chart.logarithmic else "linear"
     )
