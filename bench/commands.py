@@ -132,4 +132,5 @@ def run(scratch: Path, images: Path | None, size: int, runs: int) -> Results:
         results.tables[title := f"{len(photos):,} images"] = rows
         results.charts.append(bars(title, rows, "command", ["command ms", "Python ms"], "milliseconds", True))
     results.notes.append("The large index adds blended descriptors to the small one. A third of each is tagged.")
+    results.notes.append("In Python, the row for --stdin is search_many.")
     return results

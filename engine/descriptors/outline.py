@@ -53,6 +53,11 @@ def turned_vectors(outlines: NDArray[np.uint8]) -> tuple[NDArray[np.int8], NDArr
     return vectors.round().astype(np.int8), fit.max(axis=1, keepdims=True) - fit
 
 
+def under_standard_turn(vectors: NDArray[np.int8], shortfall: NDArray[np.float32]) -> NDArray[np.int8]:
+    """From `turned_vectors`, the one by which each outline is filed."""
+    return np.asarray(vectors[np.arange(len(vectors)), shortfall.argmin(axis=1)])
+
+
 def likely_turns(shortfall: NDArray[np.float32]) -> NDArray[np.bool_]:
     return shortfall <= _DOUBT
 
@@ -67,5 +72,4 @@ class Outline:
         return block_greys(batch.thumbnails, SIDE)
 
     def vectors(self, features: NDArray[Any]) -> NDArray[Any]:
-        vectors, shortfall = turned_vectors(features)
-        return np.asarray(vectors[np.arange(len(features)), shortfall.argmin(axis=1)])
+        return under_standard_turn(*turned_vectors(features))

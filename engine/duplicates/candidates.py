@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.cores import usable_cores
-from pixhound.descriptors.outline import TURNS, Outline, likely_turns, turned_vectors
+from pixhound.descriptors.outline import TURNS, Outline, likely_turns, turned_vectors, under_standard_turn
 from pixhound.kernels.copies import screen
 from pixhound.vectors.library import faiss_on
 
@@ -41,8 +41,8 @@ def similar_pairs(outlines: NDArray[np.uint8]) -> NDArray[np.int64]:
     filed = np.empty((len(outlines), Outline.space.dimensions), np.int8)
     for start in range(0, len(outlines), _BLOCK):
         vectors, shortfall = turned_vectors(outlines[start : start + _BLOCK])
-        standard[start : start + _BLOCK] = best = shortfall.argmin(axis=1)
-        filed[start : start + _BLOCK] = vectors[np.arange(len(best)), best]
+        standard[start : start + _BLOCK] = shortfall.argmin(axis=1)
+        filed[start : start + _BLOCK] = under_standard_turn(vectors, shortfall)
         queries.append(vectors[likely := likely_turns(shortfall)])
         askers.append(np.argwhere(likely) + np.array([start, 0]))
     found = [np.empty((0, 2), np.int64)]

@@ -23,14 +23,14 @@ from pixhound.results import printable
 
 MAX_ON_SHEET = 1000
 _MOST_IN_NOTEBOOK = 100
-_NEARLY = 1.5
+_NEARLY = 1.5  # a preview serves a request for up to this many times its own size
 _SOFTWARE, _MAKER = 305, "pixhound contact sheet"  # an EXIF tag, and its value
 _CELL, _CAPTION, _GAP, _HEADING = (240, 180), 24, 10, 38
 _BACKGROUND, _INK, _FAINT = "#16181d", "#eceff4", "#9aa3b2"
 
 
 def thumbnail(path: Path, side: int) -> Image.Image:
-    """At most `side` long. A phone's HEIC holds a preview that decodes fifty times faster, if it will nearly do."""
+    """At most `side` long. A phone's HEIC holds a preview that decodes far faster, if it will nearly do."""
     previews = _heif_previews(path) if path.suffix.lower() in (".heic", ".heif", ".hif") else []
     if previews and side <= _NEARLY * max(previews):
         side = min(side, max(previews) * 39 // 40)  # inside it, however its shorter side was rounded

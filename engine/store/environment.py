@@ -13,12 +13,11 @@ import lmdb
 from pixhound.errors import StoreError
 from pixhound.results import printable
 from pixhound.store.faults import damaged, explain, reporting
-from pixhound.store.layout import FORMAT, TABLES, Tables
+from pixhound.store.layout import DATA, FORMAT, TABLES, Tables
 from pixhound.store.lock import LOCK_FILE, PATIENCE, indexer_lock
 
 Result = TypeVar("Result")
 
-DATA = "data.mdb"
 _UNFINISHED = "data.mdb.new"
 # What may stand in a folder that is about to become an index.
 _HARMLESS = {_UNFINISHED, LOCK_FILE, ".DS_Store", "lost+found"}

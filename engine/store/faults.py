@@ -8,13 +8,14 @@ import lmdb
 
 from pixhound.errors import StoreError
 from pixhound.results import printable
+from pixhound.store.layout import DATA
 
 _DAMAGE = (lmdb.InvalidError, lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.VersionMismatchError)
 _SHORT_WRITE = ("Input/output error", "No space left on device", "File too large")  # in LMDB's words
 
 
 def damaged(folder: Path, cause: str) -> StoreError:
-    return StoreError(f"the index in {printable(folder)} is damaged ({cause}): restore data.mdb from a backup")
+    return StoreError(f"the index in {printable(folder)} is damaged ({cause}): restore {DATA} from a backup")
 
 
 def explain(folder: Path, error: Exception) -> StoreError:

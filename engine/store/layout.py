@@ -16,6 +16,7 @@ from pixhound.records import SOURCES, Link, Record
 from pixhound.store import codec
 
 FORMAT = 1
+DATA = "data.mdb"
 _FIXED = {"dupsort": True, "dupfixed": True}
 TABLES: dict[str, dict[str, Any]] = {
     "meta": {},  # name -> JSON or raw bytes
