@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pixhound.collection import Collection
 from pixhound.descriptors.scene import LENGTH
 from pixhound.folder import IndexFolder
-from pixhound.records import Content, File, Link, Record, Source
+from pixhound.records import Content, File, Link, Origin, Record
 from pixhound.segments.schema import read_schema
 from pixhound.store import codec
 from pixhound.store.layout import Tables
@@ -82,7 +82,7 @@ def fill(index: IndexFolder, real: NDArray[Any], size: int) -> dict[int, str]:
             content = Content(os.urandom(16), *_SHAPES[number % len(_SHAPES)], taken, (), 1, features.tobytes())
             tables.put_record(Record(id := tables.count_up("last_id"), file, content), None)
             if id in tags:
-                tables.set_link(tags[id], id, Link(1, Source.TAG))
+                tables.set_link(tags[id], id, Link(1, Origin.TAG))
 
     with index.changing_photos(create=True) as store:
         for start in range(0, size, _CHUNK):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageEnhance
 
-from pixhound.bench import measure, peers, samples
+from pixhound.bench import measure, peers, samples, spares
 from pixhound.bench.report import Results, Row, bars
 from pixhound.collection import Collection
 from pixhound.drawing.scenes import KINDS, draw_folder
@@ -98,12 +98,14 @@ def _phash(files: list[tuple[Path, int, str]]) -> Row:
     return max(rows, key=lambda row: row["recall"] * row["precision"] / (row["recall"] + row["precision"] + 1e-9))
 
 
-def run(scratch: Path, folders: list[Path], edited: int, others: int) -> Results:
+def run(scratch: Path, folders: list[Path], edited: int, others: int, families: int) -> Results:
     sources = [path for folder in folders for path in samples.photos_in(folder)]
     sources = sources or draw_folder(scratch / "drawn", -(-(edited + others) // len(KINDS)), (384, 256))
     has_phash = "ImageHash pHash" in peers.installed()
     sources = _distinct(sources) if has_phash else sources
-    sources = [sources[at] for at in np.random.default_rng(0).permutation(len(sources))[: edited + others]]
+    sources = [sources[at] for at in np.random.default_rng(0).permutation(len(sources))]
+    safety, summary = spares.run(scratch, sources, families)
+    sources = sources[: edited + others]
     files = _prepare(sources, scratch / "photos", edited)
     positions = {path: at for at, (path, _, _) in enumerate(files)}
     photos = Collection(scratch / "index")
@@ -128,4 +130,4 @@ def run(scratch: Path, folders: list[Path], edited: int, others: int) -> Results
         [r["method"] for r in rows],
         "recall",
     )
-    return Results({title: rows}, [chart], notes)
+    return Results({title: rows, "What is called spare": safety}, [chart], [summary, *notes])

@@ -20,7 +20,7 @@ _MOST_BYTES = 2 << 30
 _THUMBNAILS = 9
 
 
-def _save_dng(image: Image.Image, path: Path) -> None:
+def write_dng(image: Image.Image, path: Path) -> None:
     """A bare Bayer mosaic with no preview, which is the slowest kind of RAW file."""
     linear = (np.asarray(image)[: image.height // 2 * 2, : image.width // 2 * 2] / np.float32(255)) ** 2.2 * 65535
     mosaic = linear[..., 1].astype(np.uint16)
@@ -43,7 +43,7 @@ def _converted(sources: list[Path], folder: Path) -> list[Path]:
         image.save(stem.with_suffix(".webp"), method=1)
         image.save(stem.with_suffix(".avif"), speed=10)
         image.save(stem.with_suffix(".heic"), thumbnails=[320], enc_params={"preset": "ultrafast"})  # as phones do
-        _save_dng(image, stem.with_suffix(".dng"))
+        write_dng(image, stem.with_suffix(".dng"))
     return samples.photos_in(folder)
 
 

@@ -1,7 +1,9 @@
 """Searches over HTTP on loopback: beside an empty endpoint, then from sixteen clients while photos are indexed."""
 
 import contextlib
+import os
 import re
+import secrets
 import subprocess
 import sys
 import time
@@ -21,13 +23,17 @@ from pixhound.errors import PixhoundError
 
 _CLIENTS = 16
 _REQUESTS = 2000
+TOKEN = secrets.token_hex(16)
+AUTHORISED = {"Authorization": f"Bearer {TOKEN}"}
 
 
 @contextlib.contextmanager
 def serving(index: Path, *options: str) -> Iterator[tuple[int, int]]:
-    """A real `pixhound serve`: its port and process id."""
+    """A real `pixhound serve`: its port and process id. Unless the options say otherwise, `get` has its token."""
     command = [sys.executable, "-P", "-m", "pixhound", "serve", "--port", "0", "--index", str(index), *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"PIXHOUND_TOKEN": TOKEN}
+    ) as server:
         try:
             assert server.stdout
             if not (port := re.search(r":(\d+)/", server.stdout.readline())):
@@ -38,7 +44,7 @@ def serving(index: Path, *options: str) -> Iterator[tuple[int, int]]:
 
 
 def get(connection: HTTPConnection, url: str) -> None:
-    connection.request("GET", url)
+    connection.request("GET", url, headers=AUTHORISED)
     with connection.getresponse() as response:
         body = response.read()
         if response.status != 200:

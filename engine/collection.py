@@ -1,19 +1,20 @@
 """The public API. The command line and the HTTP server are thin layers over it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from pixhound.cores import usable_cores
-from pixhound.errors import UsageError
+from pixhound.errors import ImageError, UsageError
 from pixhound.folder import IndexFolder, default_folder
 from pixhound.paths import AnyPath, as_path, canonical
 from pixhound.query import words
 from pixhound.query.filters import FilterOptions, read_filters, several
-from pixhound.results import Checked, Description, Duplicate, Hit, Hits, Info, Photo, Report
+from pixhound.records import Record
+from pixhound.results import Checked, Description, Groups, Hit, Hits, Info, Photo, Report, Undone, printable
 from pixhound.search.engine import Search, fetch_together
-from pixhound.search.examples import Example, ImageLike, require_record
+from pixhound.search.examples import ImageLike, holds_another, require_record
 from pixhound.search.request import read_request
 from pixhound.settings import DUPLICATE_THRESHOLD
 from pixhound.store.layout import Tables
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from pixhound.keywords.manager import Keywords
 
 __all__ = ["Collection", "Hit", "Hits"]
+
+Result = TypeVar("Result")
 
 
 def _flat(values: Iterable[Any]) -> list[Any]:
@@ -151,31 +154,52 @@ class Collection:
 
     def feedback(self, text: str, *, good: Iterable[ImageLike] = (), bad: Iterable[ImageLike] = ()) -> list[str]:
         """Teach the text's keywords from indexed photos, for good. Returns the keywords."""
-        from pixhound.keywords.links import feedback
+        from pixhound.keywords.teaching import feedback
 
         good, bad = several(good), several(bad)
-
-        def teach(tables: Tables) -> list[str]:
-            marks = [[require_record(tables, image, features=True) for image in images] for images in (good, bad)]
-            return feedback(tables, text, marks[0], marks[1])
-
-        return self._folder.writable().write(teach)
+        return self._teach(
+            "feedback", good + bad, lambda tables, found: feedback(tables, text, found[: len(good)], found[len(good) :])
+        )
 
     def tag(self, keyword: str, *images: ImageLike) -> None:
         """Link a keyword, which may be several words, to indexed photos."""
-        from pixhound.keywords.links import tag
+        from pixhound.keywords.teaching import tag
 
-        name, photos = words.keyword(keyword), _flat(images)
-        self._folder.writable().write(lambda tables: tag(tables, name, [require_record(tables, p).id for p in photos]))
+        name = words.keyword(keyword)
+        self._teach("tag", _flat(images), lambda tables, records: tag(tables, name, records))
 
     def untag(self, keyword: str, *images: ImageLike) -> None:
-        """Delete a keyword's links to photos, whatever made them. Indexing does not renew them."""
-        from pixhound.keywords.links import untag
+        """Take a keyword off photos, whether it was typed, read from the file or guessed."""
+        from pixhound.keywords.teaching import untag
 
-        name, photos = words.keyword(keyword), _flat(images)
-        self._folder.writable().write(
-            lambda tables: untag(tables, name, [require_record(tables, p).id for p in photos])
-        )
+        name = words.keyword(keyword)
+        self._teach("untag", _flat(images), lambda tables, records: untag(tables, name, records))
+
+    def _teach(self, action: str, images: list[ImageLike], change: Callable[[Tables, list[Record]], Result]) -> Result:
+        """Change the keywords of some photos, so that `undo` can take it back. A path means what is there now."""
+        from pixhound.keywords.history import undoable
+
+        by_path = [image for image in images if isinstance(image, str | os.PathLike) and not isinstance(image, Hit)]
+        with self._folder.writable().read() as tables:
+            named = [require_record(tables, image) for image in by_path]
+        if changed := list(filter(holds_another, named)):
+            from pixhound.indexing.commands import catch_up
+
+            catch_up(self._folder, [record.file.path for record in changed])
+
+        def write(tables: Tables) -> Result:
+            if unreadable := [record for record in changed if tables.record_at(record.file.path) == record]:
+                raise ImageError(f"{printable(unreadable[0].file.path)} has changed, and cannot be read now")
+            records = [require_record(tables, image, features=True) for image in images]
+            return undoable(tables, action, lambda: change(tables, records))
+
+        return self._folder.writable().write(write)
+
+    def undo(self) -> Undone:
+        """Take back the last tag, untag, feedback or import. Each call goes one further back."""
+        from pixhound.keywords.history import undo
+
+        return self._folder.writable().write(undo)
 
     @property
     def keywords(self) -> "Keywords":
@@ -199,29 +223,24 @@ class Collection:
 
     def duplicates(
         self, *, of: ImageLike = None, threshold: float = DUPLICATE_THRESHOLD, **filters: Unpack[FilterOptions]
-    ) -> list[list[Duplicate]]:
+    ) -> Groups:
         """Groups of copies, best first; with `of`, one group of its copies. `threshold=1` is identical files."""
-        from pixhound.duplicates.groups import all_groups
-        from pixhound.duplicates.of_one import copies_of
-        from pixhound.search.selection import select
+        from pixhound.duplicates.finder import find_copies
 
         if not isinstance(threshold, int | float) or not 0.5 <= threshold <= 1:
             raise UsageError(f"threshold is a number from 0.5 to 1, not {threshold!r}")
-        with self._folder.snapshots.current() as (snapshot, tables):
-            selections = select(snapshot, tables, read_filters(filters))
-            example = None if of is None else Example(tables, of)
-        if example is None:
-            return all_groups(self._folder.store, snapshot.schema, selections, threshold)
-        group = copies_of(self._folder.store, snapshot.schema, selections, example, threshold)
-        return [group] if group else []
+        return find_copies(self._folder, of, threshold, read_filters(filters))
 
-    def remove(self, *paths: AnyPath | Hit | Iterable[AnyPath | Hit]) -> int:
-        """Forget photos or folders, until they are indexed by name. No file is touched. Returns how many photos."""
+    def remove(self, *paths: AnyPath | Hit | Iterable[AnyPath | Hit], erase: bool = False) -> int:
+        """Forget photos or folders, until they are indexed by name. No file is touched. Returns how many photos.
+
+        With `erase`, their paths, features and tags are wiped from the store too.
+        """
         from pixhound.indexing.upkeep import remove
 
         named = [getattr(path, "path", path) for path in _flat(paths)]
         with self._folder.changing_photos() as store:
-            return store.write(lambda tables: remove(tables, named))
+            return store.write(lambda tables: remove(tables, named, erase))
 
     def relocate(self, old: AnyPath, new: AnyPath) -> int:
         """Follow a folder that has moved, without reading its photos. Returns how many."""
@@ -248,10 +267,20 @@ class Collection:
 
         return export_vectors(self._folder, Path(os.fsdecode(file)).expanduser())
 
+    def token(self) -> str:
+        """The secret that `serve` asks of its clients. It is made once, and kept in the index folder."""
+        return self._folder.token()
+
     def serve(
-        self, host: str = "127.0.0.1", port: int = 8765, *, token: str | None = None, allow_hosts: Iterable[str] = ()
+        self,
+        host: str = "127.0.0.1",
+        port: int = 8765,
+        *,
+        token: str | None = None,
+        no_token: bool = False,
+        allow_hosts: Iterable[str] = (),
     ) -> None:
-        """Serve the web page and the HTTP API until interrupted."""
+        """Serve the web page and the HTTP API until interrupted. Clients need `token`, by default the index's own."""
         from pixhound.web.server import serve
 
-        serve(self, host, port, token, several(allow_hosts))
+        serve(self, host, port, token, no_token, several(allow_hosts))

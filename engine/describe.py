@@ -41,12 +41,14 @@ def _describe(schema: Schema, example: Example, table: dict[str, list[str]], lin
     names, shades = colour.palette.names, features["colour"][0] / colour.whole
     dominant = [names[name] for name in colour.dominant(features["colour"])[0]]
     keywords = [
-        PhotoKeyword(name, link.weight, link.source.name.lower()) for name, link in links.items() if link.weight
+        PhotoKeyword(name, link.weight, link.origin.name.lower()) for name, link in links.items() if link.weight
     ]
     keywords.sort(key=lambda keyword: -keyword.weight)
     if descriptors.settings.learned:
         require_shipped_scene_model(schema)
-        keywords += _guesses(features["scene"][0], links)
+        keywords += _guesses(
+            features["scene"][0], [name for name, link in links.items() if link.weight or link.rejects]
+        )
     else:
         by_colour = [name for name, colours in table.items() if name not in links and set(colours) & set(dominant)]
         keywords += [PhotoKeyword(name, 1.0, "colour") for name in by_colour]
@@ -69,11 +71,13 @@ def _describe(schema: Schema, example: Example, table: dict[str, list[str]], lin
         },
         keywords,
         features["texture"][0].tolist() if descriptors.texture.codebook else [],
+        [name for name, link in links.items() if link.rejects],
     )
 
 
-def _guesses(vector: NDArray[Any], links: dict[str, Link]) -> list[PhotoKeyword]:
-    vocabulary, linked = shipped_vocabulary(), set(map(key, links))
+def _guesses(vector: NDArray[Any], settled: list[str]) -> list[PhotoKeyword]:
+    """The built-in words that are likely for a scene vector, less those that the user has `settled`."""
+    vocabulary, linked = shipped_vocabulary(), set(map(key, settled))
     chances = vocabulary.probability(slice(None), ((vocabulary.points - vector.astype(np.float32)) ** 2).sum(axis=1))
     return [
         PhotoKeyword(vocabulary.names[word][0], round(float(chances[word]), 3), "guess")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,8 +13,10 @@ from pixhound.search.snapshot import Snapshots
 from pixhound.segments.catalogue import write_segments
 from pixhound.segments.schema import read_settings, write_new_schema
 from pixhound.settings import Settings, choose
-from pixhound.store.environment import Store, create_store, open_store
-from pixhound.store.layout import Tables
+from pixhound.store.environment import OlderFormatError, Store, create_store, open_store, replaced
+from pixhound.store.faults import reporting
+from pixhound.store.layout import DATA, Tables
+from pixhound.store.migrate import StandIn, migrate
 
 
 def default_folder() -> Path:
@@ -30,17 +33,53 @@ class IndexFolder:
         self._preset, self._changes = preset, changes
         self.settings: Settings = choose(preset, changes)
         self._opened: tuple[Store, Snapshots] | None = None
+        self._stand_in: StandIn | None = None
+        self._identity, self._rewrites, self._inode = b"", 0, 0  # of the index as it was opened
+        self._opening = threading.Lock()
         self.exists()
 
     def close(self) -> None:
-        self._opened = None
+        self._opened = self._stand_in = None
 
     def exists(self) -> bool:
-        if self._opened is None and (store := open_store(self.path)):
-            with store.read() as tables:
-                self.settings = choose(self._preset, self._changes, read_settings(tables))
-            self._opened = store, Snapshots(store, may_repair=not self.readonly)
+        """Whether there is an index. Raises StoreError if the one that was open has been replaced or moved."""
+        if not self._is_current():
+            with self._opening:
+                if not self._is_current():
+                    self._open_again()
         return self._opened is not None
+
+    def _is_current(self) -> bool:
+        if self._opened is None or self._stand_in:
+            return self._stand_in is not None and self._stand_in.is_current()
+        store = self._opened[0]
+        if store.folder != self.path or not store.is_current():
+            return False
+        with store.read() as tables:  # another index may have been copied over this one's file
+            return tables.blob("identity") == self._identity
+
+    def _open_again(self) -> None:
+        """Ids keep their meaning only if this is the same file, or a rewritten copy of it."""
+        stand_in = None
+        try:
+            store = open_store(self.path)
+        except OlderFormatError:
+            stand_in = migrate(self.path, self.readonly)
+            store = open_store(stand_in.folder if stand_in else self.path)
+        if store is None:
+            if self._opened:
+                raise replaced(self.path)
+            return
+        with store.read() as tables:
+            identity, rewrites = tables.blob("identity") or b"", tables.get("rewrites", 0)
+            stored = read_settings(tables)
+        inode = (self.path / DATA).stat().st_ino
+        same_index = identity == self._identity or self._stand_in is not None
+        if self._opened and not (same_index and (inode == self._inode or rewrites > self._rewrites)):
+            raise replaced(self.path)
+        self.settings = choose(self._preset, self._changes, stored)
+        self._identity, self._rewrites, self._inode, self._stand_in = identity, rewrites, inode, stand_in
+        self._opened = store, Snapshots(store, may_repair=not self.readonly or stand_in is not None)
 
     def _open(self) -> tuple[Store, Snapshots]:
         if not self.exists() or self._opened is None:
@@ -60,7 +99,30 @@ class IndexFolder:
             raise StoreError(f"the index in {printable(self.path)} is open read-only")
         if create and not self.exists():
             create_store(self.path, self._fill)
+        if self.exists() and self._stand_in:  # whatever stopped the migration may have passed
+            with self._opening:
+                self._open_again()
+            if self._stand_in:
+                raise StoreError(f"the index cannot be changed until it is migrated: {self._stand_in.cause}")
         return self.store
+
+    def token(self) -> str:
+        import secrets
+        import tempfile
+
+        self._open()
+        path = self.path / "token"
+        with reporting(self.path):
+            if not path.exists():
+                # Written whole under another name that only its owner can read. Of two at once, the first link wins.
+                with tempfile.NamedTemporaryFile("w", dir=self.path) as file, contextlib.suppress(FileExistsError):
+                    print(secrets.token_hex(24), file=file, flush=True)
+                    os.link(file.name, path)
+            if path.stat().st_mode & 0o077:  # a copy of the folder may have lost its modes
+                path.chmod(0o600)
+            if not (token := path.read_text(errors="replace").strip()):
+                raise StoreError(f"{printable(path)} is empty: delete it, and a new token will be made")
+            return token
 
     def _fill(self, tables: Tables) -> None:
         write_new_schema(tables, self.settings)
@@ -74,3 +136,7 @@ class IndexFolder:
         with store.sole_indexer():
             yield store
             write_segments(store)
+            with store.read() as tables:
+                has_traces = tables.get("erased_bytes_remain", False)
+            if has_traces:
+                store.rewrite(lambda tables: tables.set("erased_bytes_remain", False))

@@ -10,6 +10,7 @@ import numpy as np
 from pixhound.errors import StoreError, UsageError
 from pixhound.files import replacing
 from pixhound.folder import IndexFolder
+from pixhound.indexing.upkeep import waiting_photos
 from pixhound.paths import as_path
 from pixhound.query.filters import NO_FILTERS
 from pixhound.records import REMOVED
@@ -41,7 +42,8 @@ def info(folder: IndexFolder) -> Info:
             {os.fsdecode(path): rule for path, rule in tables.notes("rules").items() if rule != REMOVED},
             list(map(Path, tables.get("offline", []))),
             [Problem(as_path(path), cause) for path, (_, cause, _) in tables.notes("failures").items()],
-            tables.size("keywords"),
+            [as_path(record.file.path) for record in waiting_photos(tables)],
+            len(tables.keywords_in_use()),
             np.bincount(codebook.labels, minlength=settings.classes).tolist() if codebook else [],
             schema.neural and {"model": schema.neural.name, "embeddings": tables.size("embeddings")},
             _size(folder.path),
@@ -67,12 +69,12 @@ def check(folder: IndexFolder) -> Checked:
 def _check_records(tables: Tables) -> None:
     """Every record must decode and be listed, every list entry have a record, and every link a photo."""
     descriptors, live, links = read_schema(tables).descriptors, 0, 0
-    size, codebook = descriptors.dtype.itemsize, descriptors.codebook_number
+    size = descriptors.dtype.itemsize
     try:
         linked = tables.linked_ids()
         for id, value in tables.raw_records():
             record = codec.decode(id, value, features=False)
-            whole = record.retired or (record.content.codebook == codebook and codec.is_whole(value, size))
+            whole = record.retired or codec.is_whole(value, size)
             if not (whole and tables.is_listed(record)):
                 raise ValueError(f"the record of {printable(record.file.path)} disagrees with the look-up tables")
             live += not record.retired

@@ -18,6 +18,7 @@ class Hit:
         self.score = score
         self._name = name
 
+    _origin: int | None = None  # names the open index in which `id` has its meaning
     match: str | None = None
     parts: dict[str, float] | None = None  # each term's own score, with explain=True
 
@@ -70,7 +71,11 @@ class Photo(NamedTuple):
 
 
 class Duplicate(NamedTuple):
-    """A member of a group of copies. `score` and `exact` compare it with the group's first, or with `of`."""
+    """A member of a group of copies.
+
+    `score` and `relation` compare it with the version that it is a plain copy of, else with the group's first. Among
+    the copies of one image, they compare it with that image.
+    """
 
     id: int
     path: Path
@@ -78,7 +83,22 @@ class Duplicate(NamedTuple):
     height: int
     size: int
     score: float
-    exact: bool  # the same bytes
+    exact: bool  # another file has the same bytes; with `of`, that image has
+    relation: str
+    spare: bool  # another file of the group, which is not spare, holds everything that this one does
+    spare_of: int | None  # the id of that file
+
+
+class Groups(list[list[Duplicate]]):
+    """Groups of copies. `notes` says which photos could not be compared."""
+
+    notes: tuple[str, ...] = ()
+
+
+class Undone(NamedTuple):
+    action: str  # "tag", "untag", "feedback" or "import"
+    keywords: list[str]
+    photos: int
 
 
 class Checked(NamedTuple):
@@ -110,6 +130,7 @@ class Description(NamedTuple):
     swatches: dict[str, dict[str, float]]  # region, then hex colour
     keywords: list[PhotoKeyword]
     texture: list[int]
+    rejected: list[str]  # keywords that the user has said do not fit
 
 
 class Problem(NamedTuple):
@@ -129,6 +150,7 @@ class Report:
     embedded: int = 0
     skipped: list[Problem] = field(default_factory=list)
     offline: list[Path] = field(default_factory=list)
+    waiting: int = 0  # photos whose files have gone, and whose tags wait for them
     photos: int = 0
     seconds: float = 0.0
 
@@ -141,6 +163,7 @@ class Info(NamedTuple):
     roots: dict[str, list[str]]  # each with its exclude patterns
     offline: list[Path]
     failed: list[Problem]
+    waiting: list[Path]  # where the photos were whose tags wait for them
     keywords: int
     texture_classes: list[int]  # training windows in each class
     neural: dict[str, Any] | None

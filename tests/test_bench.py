@@ -35,7 +35,7 @@ def test_accuracy(scenes, tmp_path):
 
 
 def test_duplicates(scenes):
-    assert tables("duplicates", scenes, "--edited", 5, "--others", 20)[0][0]["precision"] == 1
+    assert tables("duplicates", scenes, "--edited", 5, "--others", 20, "--families", 3)[0][0]["precision"] == 1
 
 
 def test_scale(scenes):

@@ -106,7 +106,7 @@ def test_stdin_answers_each_line_at_once_and_survives_bad_ones(default_index):
         (["tag", "x", "absent.jpg"], 1, "not in the index"),
         (["feedback", "blue"], 2, "no keyword to teach"),
         (["keywords", "import", "absent.csv"], 1, "No such file"),
-        (["serve", "--host", "0.0.0.0"], 2, "needs a token"),
+        (["serve", "--host", "0.0.0.0", "--no-token"], 2, "needs a token"),
     ],
 )
 def test_a_mistake_is_one_line(default_index, tmp_path, arguments, status, message):
@@ -137,6 +137,7 @@ def test_every_report_prints_as_a_table_and_as_json(default_index, scenes, tmp_p
         ["tag", "red deer", photo],
         ["feedback", "beach", "--bad", photo],
         ["untag", "red deer", photo],
+        ["undo"],
         ["describe", photo],
         ["info"],
         ["check"],

@@ -98,14 +98,6 @@ def test_tags_follow_moves_swaps_and_restores(indexed, library, tmp_path):
     assert list(links(indexed, library / "back.jpg")) == ["snow-03"]
 
 
-def test_an_edited_photo_keeps_its_id_and_tags(indexed, library):
-    indexed.tag("mine", path := scene(library, "snow-01"))
-    id = indexed.photo(path).id
-    flat(path, "magenta")
-    indexed.index()
-    assert (indexed.search("magenta")[0].id, list(links(indexed, path))) == (id, ["mine"])
-
-
 def test_tags_reach_a_copy_whose_original_is_deleted_later(indexed, library):
     indexed.tag("mine", path := scene(library, "snow-01"))
     shutil.copy(path, library / "copy.jpg")
@@ -121,10 +113,10 @@ def test_relocate(indexed, library, tmp_path, decodes, indexed_first):
     indexed.tag("mine", scene(library, "snow-01"))
     shutil.copytree(library, new := tmp_path / "moved")
     shutil.rmtree(library)
-    if indexed_first:
-        indexed.index(new, exclude="forest")
     with pytest.raises(PixhoundError, match="none of the photos"):
         indexed.relocate(library, new / "snow")
+    if indexed_first:
+        indexed.index(new, exclude="forest")
     assert indexed.relocate(library, new) == 30
     report = indexed.index()
     assert (report.photos, report.offline, decodes) == (30, [], [])

@@ -1,13 +1,16 @@
 """The API of a real server."""
 
 import io
+import re
+import shutil
+import subprocess
 
 import httpx
 import pytest
-from helpers import flat, links, run, scene
+from helpers import COMMAND, flat, links, run, scene
 from PIL import Image
 
-from pixhound.bench.http import serving
+from pixhound.bench.http import AUTHORISED, serving
 from pixhound.results import plain
 from pixhound.web.guard import MAX_UPLOAD
 
@@ -18,7 +21,7 @@ def connect(port, **options):
 
 @pytest.fixture
 def client(photos):
-    with serving(photos.path) as (port, _), connect(port) as client:
+    with serving(photos.path) as (port, _), connect(port, headers=AUTHORISED) as client:
         yield client
 
 
@@ -102,3 +105,31 @@ def test_the_thumbnail_cache_is_bounded(photos):
         return sum(map(len, cache._kept.values()))
 
     assert 0 < anyio.run(fill) <= 20_000
+
+
+def test_by_default_only_the_owner_of_the_index_gets_in(photos):
+    with serving(photos.path, "--token", "") as (port, _), connect(port) as client:
+        assert {client.get(url).status_code for url in ("/", "/api/info", "/api/photos/1/thumbnail")} == {401}
+        token = run("token", "--index", photos.path).stdout.decode().strip()
+        assert (token, (photos.path / "token").stat().st_mode & 0o777) == (photos.token(), 0o600)
+        assert client.get("/api/info", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    with serving(photos.path, "--token", "", "--no-token") as (port, _), connect(port) as client:
+        assert client.get("/api/info").status_code == 200
+
+
+def test_the_printed_link_opens_the_page(photos):
+    with subprocess.Popen([*COMMAND, "serve", "--port", "0", "--index", photos.path], stdout=subprocess.PIPE) as server:
+        try:
+            link = re.search(r"http://\S+", server.stdout.readline().decode())[0]
+            assert httpx.get(link, follow_redirects=True, trust_env=False).status_code == 200
+        finally:
+            server.terminate()
+
+
+def test_a_server_refuses_ids_once_its_index_is_replaced(client, photos, scenes):
+    client.post("/api/tag", json={"keyword": "first", "images": [1]}).raise_for_status()
+    assert client.post("/api/undo").json() == {"action": "tag", "keywords": ["first"], "photos": 1}
+    shutil.rmtree(photos.path)
+    run("index", scenes / "snow", "--index", photos.path)
+    answer = client.post("/api/tag", json={"keyword": "mine", "images": [1]})
+    assert (answer.status_code, "has been replaced" in answer.json()["error"]) == (503, True)

@@ -12,9 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from pixhound.bench import reference
 from pixhound.descriptors.scene import shipped_network
 from pixhound.descriptors.texture import Codebook, grid_corners, sample_windows
-from pixhound.duplicates.compare import worst_mismatch
+from pixhound.duplicates.alignment import worst_mismatch
 from pixhound.kernels.colour import region_shares
 from pixhound.kernels.copies import align, correlation, warp
+from pixhound.kernels.differences import block_differences
 from pixhound.kernels.network import LARGEST, convolve, half_means, pack_layer
 from pixhound.kernels.outline import block_greys
 from pixhound.kernels.texture import window_features
@@ -134,3 +135,20 @@ def test_correlation_agrees_with_numpy_gradients():
     assert correlation(first, second, np.zeros(4)) == pytest.approx(
         a @ b / np.linalg.norm(a) / np.linalg.norm(b), abs=1e-3
     )
+
+
+@pytest.mark.parametrize("shape", [(16, 24, 3), (13, 9, 1), (1, 1, 3)])
+def test_block_differences_agree_with_numpy(shape):
+    first, second = np.random.default_rng(0).integers(0, 256, (2, *shape), np.uint8)
+    difference = first.astype(float) - second
+    gradient = sum(np.diff(first.astype(float), axis=axis, append=first.take([-1], axis)) ** 2 for axis in (0, 1))
+    for (row, column), found in zip(
+        np.ndindex(-(-shape[0] // 8), -(-shape[1] // 8)), block_differences(first, second).reshape(3, -1).T, strict=True
+    ):
+        block = np.s_[8 * row : 8 * row + 8, 8 * column : 8 * column + 8]
+        expected = (
+            (difference[block] ** 2).mean(),
+            (difference[block].mean(axis=(0, 1)) ** 2).mean(),
+            gradient[block].mean(),
+        )
+        np.testing.assert_allclose(found, expected, rtol=1e-5)

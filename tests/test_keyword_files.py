@@ -83,7 +83,7 @@ def test_the_round_trip_loses_nothing(indexed, library, tmp_path, suffix):
         indexed.tag(keyword, odd, scene(library, "coast-01"))
     indexed.feedback("sunset zorb", good=[1, 2], bad=[3])
     indexed.feedback("zorb", good=[1])
-    indexed.feedback("unused")
+    indexed.feedback("a;b", bad=[odd])
     indexed.keywords.add("pink", "flamingo")
     indexed.keywords.delete("lake")
     indexed.tag("binned", binned := scene(library, "snow-01"))

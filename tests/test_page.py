@@ -8,7 +8,7 @@ import pytest
 from helpers import links, noise, scene
 from playwright.sync_api import expect, sync_playwright
 
-from pixhound.bench.http import serving
+from pixhound.bench.http import TOKEN, serving
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +28,7 @@ def opened(browser, photos, query=""):
         faults = []
         page.on("pageerror", faults.append)
         page.on("request", lambda request: f"127.0.0.1:{port}" in request.url or faults.append(request.url))
+        page.request.get(f"http://127.0.0.1:{port}/?token={TOKEN}")
         page.goto(f"http://127.0.0.1:{port}/{query}")
         expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
         yield page

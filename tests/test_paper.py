@@ -106,7 +106,7 @@ def test_semantic_feedback_worked_example(swatches):
 def test_a_deleted_link_survives_indexing_until_it_is_renewed(swatches):
     photos, paths = swatches
     photos.feedback("snow", bad=[paths["white"]])
-    flat(paths["white"], "#fafafa")
+    flat(paths["white"], "#fefefe")
     photos.index()
     photos.train()
     assert photos.search("snow") == []

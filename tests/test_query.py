@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from pixhound import Collection, PixhoundError, UsageError
 from pixhound.query import words
 from pixhound.query.filters import glob_pattern, read_filters
-from pixhound.query.parse import parse
+from pixhound.query.parse import KnownWords, parse
 from pixhound.query.terms import Colour, FreeText, Word, label
 
-KNOWN = {
+SPELLINGS = {
     words.key(w): w
     for w in ["sunset", "sea", "blue sky", "cloud", "snow", "beach", "red deer", "orange", "東京", "prairie", "forest"]
 }
+KNOWN = KnownWords(SPELLINGS)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_with_a_neural_model_a_clause_with_strange_words_is_free_text():
 
 
 SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light over'
-PIECES = [*KNOWN.values(), *SYNTAX.split(), "\0", "\udc80"]
+PIECES = [*SPELLINGS.values(), *SYNTAX.split(), "\0", "\udc80"]
 
 
 @settings(max_examples=600)

@@ -152,15 +152,6 @@ def test_a_taught_word_ranks_unmarked_look_alikes(photos, scenes):
     assert kinds(photos.search("zorb", limit=6)) == {"meadow"}
 
 
-def test_bad_feedback_halves_a_typed_tag_and_only_untag_deletes_it(photos):
-    photos.tag("mine", 1)
-    for _ in range(2):
-        photos.feedback("mine", bad=[1])
-    assert links(photos, 1) == {"mine": (0.25, "tag")}
-    photos.untag("mine", 1)
-    assert links(photos, 1) == {}
-
-
 @pytest.mark.parametrize("refine", ["kernel", "rocchio"])
 @pytest.mark.parametrize("query", [{"text": "blue top"}, {"text": "landscape"}, {"by": "scene", "like": 1}])
 def test_marks_pull_results_their_way(photos, scenes, refine, query):

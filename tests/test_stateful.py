@@ -1,5 +1,6 @@
-"""Random histories of a library, against a simple model."""
+"""Random histories of a library, against a simple model: every tag is on its picture, or waits for it."""
 
+import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,112 +8,126 @@ from pathlib import Path
 from helpers import everything, links, noise
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from pixhound import Collection
+from pixhound import Collection, NotIndexedError
+from pixhound.images.content import digest_at
 
-NAMES = st.sampled_from([f"{folder}{name}.png" for folder in ("", "sub/") for name in "abc"])
-WORDS = st.sampled_from(["zorb", "quux"])
+ROOTS = ("disk", "card")
+NAMES = st.sampled_from([f"{folder}/{name}.png" for folder in (*ROOTS, "disk/sub") for name in "ab"])
 PICKS = st.integers(0, 99)
 
 
 class Library(RuleBasedStateMachine):
-    """The model: each path holds a picture, and each picture has links."""
+    """Each tag is given once, to one picture. The card can be unplugged."""
 
     def __init__(self):
         super().__init__()
-        self.scratch = Path(tempfile.mkdtemp()).resolve()
-        self.folder, self.photos = self.scratch / "photos", Collection(self.scratch / "index")
-        (self.folder / "sub").mkdir(parents=True)
-        (self.folder / "notes.txt").touch()
-        self.files, self.indexed, self.links, self.bin, self.made = {}, {}, {}, [], 0
+        self.top = Path(tempfile.mkdtemp()).resolve()
+        self.photos, self.plugged, self.bin, self.made = Collection(self.top / "index"), True, [], 0
+        self.tags = {}  # the digest of each tag's picture
+        for name in ("disk/a.png", "disk/sub/a.png", "card/a.png"):
+            self.overwrite(name)
+        for root in ROOTS:
+            (self.top / root / "notes.txt").touch()
+        self.photos.index(self.top / root for root in ROOTS)
 
     def teardown(self):
-        shutil.rmtree(self.scratch)
+        shutil.rmtree(self.top)
 
-    def pick(self, number, among):
-        return sorted(among)[number % len(among)]
+    def files(self):
+        return sorted(path for root in ROOTS for path in (self.top / root).rglob("*.png"))
 
-    def discard(self, name):
-        if name in self.files:
-            self.bin.append((self.files.pop(name), (self.folder / name).read_bytes()))
-            (self.folder / name).unlink()
+    def pick(self, number):
+        return self.files()[number % len(self.files())]
 
-    def draw(self, name):
-        self.made += 1
-        noise(self.folder / name, self.made)
+    def vacated(self, name):
+        """A path that can be written, once what it held is in the bin."""
+        path = self.top / (name if self.plugged else name.replace("card", "disk"))
+        if path.exists():
+            self.bin.append(path.read_bytes())
+            path.unlink()
+        return path
 
     @rule(name=NAMES)
-    def add_or_change(self, name):
-        # A new picture under an indexed name counts as an edit, so settle what came before, and the edit itself.
-        self.refresh()
-        self.draw(name)
-        self.files.setdefault(name, self.made)
-        self.refresh()
+    def overwrite(self, name):
+        self.made += 1
+        noise(self.vacated(name), self.made)
 
-    @precondition(lambda self: self.files)
-    @rule(number=PICKS, target_name=NAMES)
-    def move(self, number, target_name):
-        if (name := self.pick(number, self.files)) != target_name:
-            self.discard(target_name)
-            (self.folder / name).rename(self.folder / target_name)
-            self.files[target_name] = self.files.pop(name)
+    @precondition(lambda self: self.files())
+    @rule(number=PICKS, name=NAMES, keep=st.booleans())
+    def copy_or_rename(self, number, name, keep):
+        data = (source := self.pick(number)).read_bytes()
+        if not keep:
+            source.unlink()
+        self.vacated(name).write_bytes(data)
 
-    @precondition(lambda self: self.files)
+    @precondition(lambda self: self.files())
+    @rule(first=PICKS, second=PICKS)
+    def swap(self, first, second):
+        if (one := self.pick(first)) != (other := self.pick(second)):
+            one.rename(self.top / "between")
+            other.rename(one)
+            (self.top / "between").rename(other)
+
+    @precondition(lambda self: self.files())
     @rule(number=PICKS)
     def delete(self, number):
-        self.discard(self.pick(number, self.files))
+        self.vacated(str(self.pick(number).relative_to(self.top)))
 
     @precondition(lambda self: self.bin)
     @rule(name=NAMES)
     def restore(self, name):
-        picture, data = self.bin.pop()
-        self.discard(name)
-        (self.folder / name).write_bytes(data)
-        self.files[name] = picture
+        data = self.bin.pop()
+        self.vacated(name).write_bytes(data)
 
-    @precondition(lambda self: self.indexed)
-    @rule(number=PICKS, word=WORDS, action=st.sampled_from(["tag", "good", "bad"]))
-    def teach(self, number, word, action):
-        name = self.pick(number, self.indexed)
-        own = self.links.setdefault(self.indexed[name], {})
-        weight, source = own.get(word, (0, "feedback"))
-        if action == "tag":
-            self.photos.tag(word, self.folder / name)
-            own[word] = (max(weight, 1), "tag")
-        else:
-            self.photos.feedback(word, **{action: [self.folder / name]})
-            halved = weight / 2 if weight >= 2 or source == "tag" else 0
-            own[word] = (weight + 1, source) if action == "good" else (halved, source)
+    @rule()
+    def plug_or_unplug(self):
+        there, away = self.top / "card", self.top / "away"
+        there.rename(away) if self.plugged else away.rename(there)
+        self.plugged = not self.plugged
+
+    @precondition(lambda self: self.files())
+    @rule(number=PICKS, by_feedback=st.booleans())
+    def tag(self, number, by_feedback):
+        path, word = self.pick(number), f"w{len(self.tags)}x"
+        try:
+            self.photos.feedback(word, good=[path]) if by_feedback else self.photos.tag(word, path)
+        except NotIndexedError:
+            return
+        self.tags[word] = digest_at(bytes(path))
 
     @rule()
     def reopen(self):
         self.photos.close()
-        self.photos = Collection(self.scratch / "index")
+        self.photos = Collection(self.top / "index")
+
+    @rule(folder=st.sampled_from([*ROOTS, "disk/sub"]))
+    def refresh_a_part(self, folder):
+        if (self.top / folder).exists():
+            (self.top / folder / "notes.txt").touch()
+            self.photos.index(self.top / folder)
 
     @rule()
     def refresh(self):
-        self.photos.index(self.folder)
-        self.indexed = dict(self.files)
-        assert {hit.path for hit in everything(self.photos)} == {self.folder / name for name in self.files}
-        for name, picture in self.files.items():
-            assert links(self.photos, self.folder / name) == {
-                w: link for w, link in self.links.get(picture, {}).items() if link[0]
-            }
-            assert self.photos.search(like=(self.folder / name).read_bytes())[0].path == self.folder / name
-        assert self.photos.check() == (len(self.files), False)
-
-    @precondition(lambda self: self.links)
-    @rule(number=PICKS)
-    def search(self, number):
-        word = self.pick(number, {word for own in self.links.values() for word in own})
-        weights = {
-            self.folder / name: self.links.get(picture, {}).get(word, [0])[0] for name, picture in self.indexed.items()
-        }
-        assert [weights[hit.path] for hit in self.photos.search(f"tag:{word}")] == sorted(
-            filter(None, weights.values()), reverse=True
+        report, files = self.photos.index(), self.files()
+        assert {hit.path for hit in everything(self.photos) if self.plugged or "card" not in hit.path.parts} == set(
+            files
         )
+        found = {(word, digest_at(bytes(path))) for path in files for word in links(self.photos, path)}
+        assert found <= set(self.tags.items())
+        if self.plugged:
+            present = {digest_at(bytes(path)) for path in files}
+            assert found == {(word, digest) for word, digest in self.tags.items() if digest in present}
+            assert bool(report.waiting) == (len(found) < len(self.tags))
+        assert self.photos.check().photos == len(self.photos)
+
+    @invariant()
+    def every_tag_is_with_its_picture_and_no_other(self):
+        self.photos.keywords.export(file := self.top / "tags.json")
+        rows = [row for row in json.loads(file.read_text()) if "digest" in row]
+        assert {(row["keyword"], bytes.fromhex(row["digest"][1:])) for row in rows} == set(self.tags.items())
 
 
 TestLibrary = Library.TestCase
-TestLibrary.settings = settings(max_examples=25, stateful_step_count=30)
+TestLibrary.settings = settings(max_examples=60, stateful_step_count=40)

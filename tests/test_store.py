@@ -34,7 +34,7 @@ if job == "index":
 for number in itertools.count():
     if job == "train":
         photos.train()
-    photos.feedback(word, good=[1]) if number % 2 else photos.tag(f"{word}x{number}", 2)
+    photos.feedback(f"{word}y{number}", good=[1]) if number % 2 else photos.tag(f"{word}x{number}", 2)
     print(number, flush=True)
 """
 
@@ -68,7 +68,7 @@ def test_kill_nine_loses_nothing(prepared, many, tmp_path):
         assert len(photos.search("blue")) == 20
         assert "earlier" in links(photos, 3)
         assert {f"zorbx{n}" for n in range(0, acknowledged, 2)} <= links(photos, 2).keys()
-        assert links(photos, 1).get("zorb", [0])[0] - acknowledged // 2 in (0, 1)
+        assert {f"zorby{n}" for n in range(1, acknowledged, 2)} <= links(photos, 1).keys()
         photos.train() if job == "train" else photos.index(*[many] * (job == "index"))
         assert contents(photos, tmp_path) == expected[job]
         assert not photos.check().rebuilt

@@ -99,11 +99,12 @@ def duplicates(
     ] = None,
     edited: Annotated[int, o.option(min=1, metavar="N", help="How many photos get edited copies.")] = 500,
     others: Annotated[int, o.option(min=0, metavar="N", help="How many other photos they hide among.")] = 5000,
+    families: Annotated[int, o.option(min=1, metavar="N", help="How many pictures get deceptive look-alikes.")] = 420,
     format: o.Format = o.ReportFormat.table,
     plot: Plot = None,
 ) -> None:
-    """Recall and precision on edited copies, beside pHash at its best threshold."""
-    _run("duplicates", format, plot, folders or [], edited, others)
+    """Recall and precision on edited copies, beside pHash at its best threshold, and what is called spare."""
+    _run("duplicates", format, plot, folders or [], edited, others, families)
 
 
 @bench.command()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pixhound.cli import options as o
 from pixhound.cli.output import counted, print_csv, print_json, print_paths, print_table, say, write
+from pixhound.results import Duplicate
 from pixhound.settings import DUPLICATE_THRESHOLD
 
 
@@ -17,13 +18,13 @@ def duplicates(
     orientation: o.Orientation = None,
     tag: o.Tag = None,
     format: Annotated[
-        o.ListFormat, o.option(help="paths lists the spare copies only, never a group's best.")
+        o.ListFormat, o.option(help="paths lists only the files that are safe to delete.")
     ] = o.ListFormat.table,
     null: o.Null = False,
     sheet: o.Sheet = None,
     index: o.Index = None,
 ) -> None:
-    """Group exact and near copies, best copy first. Nothing is deleted.
+    """Group exact and near copies, the original first, and say which are spare. Nothing is deleted.
 
     \b
       pixhound duplicates --sheet copies.png
@@ -44,22 +45,27 @@ def duplicates(
         from pixhound.images.sheet import contact_sheet, save
 
         save(contact_sheet({f"Group {number}": group for number, group in enumerate(groups, 1)} or {"": []}), sheet)
+    spares = [copy for group in groups for copy in group if copy.spare]
     if format == "json":
         print_json(groups)
     elif format == "csv":
-        rows = [(number, *copy) for number, group in enumerate(groups, 1) for copy in group]
-        print_csv([("group", "id", "path", "width", "height", "size", "score", "exact"), *rows])
-    elif format == "paths" or null:  # piped into rm, this must leave one of each
-        print_paths([copy.path for group in groups for copy in group[of is None :]], null)
+        rows = [(n, *copy[:-1], copy.spare_of or "") for n, group in enumerate(groups, 1) for copy in group]
+        print_csv([("group", *Duplicate._fields), *rows])
+    elif format == "paths" or null:
+        print_paths([copy.path for copy in spares], null)
     else:
         for group in groups:
-            kinds = ["identical" if copy.exact else f"{copy.score:.2f}" for copy in group]
-            kinds[0] = "best" if of is None else kinds[0]
-            print_table(
-                [
-                    (f"{kind:9}", f"{c.width} x {c.height}", f"{c.size / 1e3:,.0f} kB", c.path)
-                    for kind, c in zip(kinds, group, strict=True)
-                ]
-            )
+            print_table(list(map(_row, group)))
             write("")
-        say(f"{counted(len(groups), 'group')} of copies." if groups else "No copies found.")
+        if groups:
+            spare = f"{counted(len(spares), 'spare file')} ({sum(copy.size for copy in spares) / 1e6:,.1f} MB)"
+            say(f"{counted(len(groups), 'group')} of copies, with {spare}.")
+        else:
+            say("The photos that could be compared have no copies." if groups.notes else "No copies found.")
+    for note in groups.notes:
+        say(f"note: {note}")
+
+
+def _row(copy: Duplicate) -> tuple[object, ...]:
+    verdict, size = "spare" if copy.spare else "keep ", f"{copy.size / 1e3:,.0f} kB"
+    return verdict, f"{copy.relation:12}", f"{copy.width} x {copy.height}", size, copy.path

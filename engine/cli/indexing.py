@@ -93,6 +93,8 @@ def _summarise(report: Report, format: o.ReportFormat, quiet: bool, opening: str
         say(f"skipped {printable(path)}: {cause}")
     if len(report.skipped) > _MOST_LISTED:
         say(f"and {len(report.skipped) - _MOST_LISTED:,} more: `pixhound info --failed` lists them")
+    if report.waiting:
+        say(f"The tags of {counted(report.waiting, 'missing photo')} are waiting: `pixhound info` says which.")
     counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "removed", "unchanged", "embedded")}
     changes = ", ".join(
         f"{count:,} {name}" for name, count in (counts | {"skipped": len(report.skipped)}).items() if count
@@ -122,6 +124,7 @@ def train(
 
 def remove(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos or folders.")],
+    erase: Annotated[bool, o.option("--erase", help="Also wipe their paths, features and tags, for good.")] = False,
     format: o.Format = o.ReportFormat.table,
     index: o.Index = None,
 ) -> None:
@@ -131,8 +134,10 @@ def remove(
       pixhound remove ~/Pictures/private
       pixhound index ~/Pictures/private    # naming it brings it back
     """
-    count = o.collection(index).remove(paths)
-    print_json({"removed": count}) if format == "json" else say(f"Forgot {counted(count, 'photo')}.")
+    count = o.collection(index).remove(paths, erase=erase)
+    print_json({"removed": count}) if format == "json" else say(
+        f"{'Erased' if erase else 'Forgot'} {counted(count, 'photo')}."
+    )
 
 
 def relocate(old: str, new: str, format: o.Format = o.ReportFormat.table, index: o.Index = None) -> None:

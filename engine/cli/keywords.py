@@ -1,4 +1,4 @@
-"""`pixhound feedback`, `tag`, `untag` and `keywords`."""
+"""`pixhound feedback`, `tag`, `untag`, `undo` and `keywords`."""
 
 import os
 from typing import Annotated
@@ -49,6 +49,24 @@ def untag(keyword: str, images: Images, format: o.Format = o.ReportFormat.table,
     """
     o.collection(index).untag(keyword, images)
     print_json({"untagged": len(images)}) if format == "json" else say(f"Untagged {counted(len(images), 'photo')}.")
+
+
+def undo(format: o.Format = o.ReportFormat.table, index: o.Index = None) -> None:
+    """Take back the last tag, untag, feedback or import. Run it again to go further back.
+
+    \b
+      pixhound undo
+    """
+    undone = o.collection(index).undo()
+    if format == "json":
+        print_json(undone)
+    elif undone.photos:
+        named = (
+            ", ".join(map(repr, undone.keywords)) if len(undone.keywords) <= 5 else f"{len(undone.keywords):,} keywords"
+        )
+        say(f"Took back the {undone.action} of {named} on {counted(undone.photos, 'photo')}.")
+    else:
+        say(f"Took back the last {undone.action}, which had changed no photo.")
 
 
 keywords = typer.Typer(

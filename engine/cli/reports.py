@@ -40,6 +40,8 @@ def describe(
         for keyword, weight, source in found.keywords
     ]
     write(f"\n{'keywords':13} {', '.join(keywords) or 'none'}")
+    if found.rejected:
+        write(f"{'rejected':13} {', '.join(map(printable, found.rejected))}")
     classes = [f"{number}: {count}" for number, count in enumerate(found.texture, 1) if count]
     write(f"{'texture':13} {', '.join(classes) + ' (class: windows)' if classes else 'no classes trained yet'}")
 
@@ -71,6 +73,8 @@ def info(
         rows.append(("folder", root + (f" (excluding {', '.join(excluded)})" if excluded else "")))
     rows += [("folder", f"and {len(found.roots) - 20:,} more")] * (len(found.roots) > 20)
     rows += [("offline", str(path)) for path in found.offline]
+    rows += [("tags wait for", str(path)) for path in found.waiting[:20]]
+    rows += [("tags wait for", f"{len(found.waiting) - 20:,} more")] * (len(found.waiting) > 20)
     rows += [("skipped", f"{counted(len(found.failed), 'file')}: see --failed")] * bool(found.failed)
     if found.neural:
         rows.append(("neural", f"{found.neural['model']}, {counted(found.neural['embeddings'], 'embedding')}"))

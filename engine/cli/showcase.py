@@ -1,4 +1,4 @@
-"""`pixhound demo` and `pixhound serve`."""
+"""`pixhound demo`, `serve` and `token`."""
 
 import os
 from pathlib import Path
@@ -11,9 +11,10 @@ Port = Annotated[int, o.option(min=0, max=65535, metavar="N", help="0 takes any 
 
 
 def serve(
-    host: Annotated[str, o.option(metavar="ADDRESS", help="Any address but loopback needs a token.")] = "127.0.0.1",
+    host: Annotated[str, o.option(metavar="ADDRESS", help="Any but loopback lets other machines in.")] = "127.0.0.1",
     port: Port = 8765,
-    token: Annotated[str | None, o.option(envvar="PIXHOUND_TOKEN", help="A secret that clients must send.")] = None,
+    token: Annotated[str | None, o.option(envvar="PIXHOUND_TOKEN", help="Use this, not the index's own.")] = None,
+    no_token: Annotated[bool, o.option("--no-token", help="Let in every user and program on this machine.")] = False,
     allow_host: Annotated[list[str] | None, o.option(metavar="NAME", help="Another name for this server.")] = None,
     read_only: Annotated[bool, o.option("--read-only", help="Refuse tags and feedback.")] = False,
     index: o.Index = None,
@@ -22,9 +23,20 @@ def serve(
 
     \b
       pixhound serve
-      PIXHOUND_TOKEN=a-long-secret pixhound serve --host 0.0.0.0 --read-only
+      pixhound serve --host 0.0.0.0 --read-only
     """
-    o.collection(index, readonly=read_only).serve(host, port, token=token, allow_hosts=allow_host or ())
+    o.collection(index, readonly=read_only).serve(
+        host, port, token=token, no_token=no_token, allow_hosts=allow_host or ()
+    )
+
+
+def token(index: o.Index = None) -> None:
+    """Print the secret that `serve` asks of its clients.
+
+    \b
+      curl -H "Authorization: Bearer $(pixhound token)" http://127.0.0.1:8765/api/info
+    """
+    write(o.collection(index).token())
 
 
 def demo(

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from pixhound.cores import usable_cores
 from pixhound.descriptors.outline import TURNS, Outline, likely_turns, turned_vectors, under_standard_turn
 from pixhound.kernels.copies import screen
+from pixhound.search.selection import Selection
 from pixhound.vectors.library import faiss_on
 
 NEIGHBOURS = 8
+_NEIGHBOURS_OF_ONE = 256
 # Further apart than this, or with outlines that agree less, two photos are not worth decoding.
 FURTHEST = (0.3 * Outline.space.reach) ** 2
 LEAST_AGREEMENT = 0.85
 # An outline with less contrast is near-blank: only an identical file is its copy.
-_BLANK = 2.5
+_BLANK = 1.5
 _BLOCK = 1 << 14
 _COMPARED = 1500  # vectors that each query meets, however large the collection
 
@@ -79,3 +81,31 @@ def _index(vectors: NDArray[np.int8]) -> Any:
     for start in range(0, count, _BLOCK):
         index.add(vectors[start : start + _BLOCK].astype(np.float32))
     return index
+
+
+def nearest_close_ups(greys: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """For each of some small grey images, the positions of the few that differ least from it.
+
+    Pages on one template all have one outline, so the true copy of a page need not be among its outline's neighbours.
+    """
+    vectors = greys.reshape(len(greys), -1).astype(np.float32)
+    vectors -= vectors.mean(axis=0)  # so that the differences are not lost in rounding
+    return np.asarray(faiss_on().knn(vectors, vectors, min(len(vectors), 4))[1])
+
+
+def near_outline(
+    selections: list[Selection], outline: NDArray[np.uint8], also: NDArray[np.uint32]
+) -> NDArray[np.uint32]:
+    """The ids of the selected photos whose outlines are near one under any turn, or that are among `also`."""
+    vectors, found = turned_vectors(outline)[0][0], [np.empty(0, np.uint32)]
+    for selection in selections:
+        segment = selection.segment
+        distances, rows = segment.vectors["outline"].nearest(vectors, _NEIGHBOURS_OF_ONE, selection.bitmap)
+        found.append(segment.ids[rows[(rows >= 0) & (distances <= FURTHEST)]])
+        found.append(segment.ids[selection.among(segment.rows_of(also)[0])])
+    return np.unique(np.concatenate(found))
+
+
+def agreeing_with(outline: NDArray[np.uint8], others: NDArray[np.uint8]) -> set[int]:
+    pairs = np.array([(len(others), turned, other, 0) for other in range(len(others)) for turned in range(8)], np.int64)
+    return set(agreeing(np.concatenate([others, outline]), pairs.reshape(-1, 4))[:, 2].tolist())

@@ -1,69 +1,99 @@
-"""Groups of copies, best first, made only of files that are really there."""
+"""Sorts look-alike versions into groups, each with its original first, and decides which files are spare.
+
+First each version that another holds in full is set beside that one. Then the rest, which are all kept, are grouped.
+"""
 
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-import numpy as np
+from pixhound.duplicates.disk import Copy
+from pixhound.duplicates.versions import Comparer, Comparison, Version
 
-from pixhound.cores import usable_cores
-from pixhound.duplicates.candidates import has_detail, similar_pairs
-from pixhound.duplicates.compare import likeness
-from pixhound.duplicates.contents import Contents, look_at, members, quality
-from pixhound.results import Duplicate
-from pixhound.search.selection import Selection
-from pixhound.segments.schema import Schema
-from pixhound.store.environment import Store
+Neighbours = Mapping[Version, list[Version]]
+
+IDENTICAL = Comparison(1.0, "identical", False, True)
 
 
-def all_groups(store: Store, schema: Schema, selections: list[Selection], threshold: float) -> list[list[Duplicate]]:
-    ids = np.concatenate([np.empty(0, np.uint32), *(selection.segment.ids[selection.rows] for selection in selections)])
-    contents = Contents(store, schema, ids)
-    neighbours: dict[int, list[int]] = {number: [] for number in contents.further_ids}
-    if threshold < 1:
-        detailed = np.flatnonzero(has_detail(contents.outlines))
-        for first, second in detailed[similar_pairs(contents.outlines[detailed])].tolist():
-            neighbours.setdefault(first, []).append(second)
-            neighbours.setdefault(second, []).append(first)
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        found = pool.map(lambda numbers: _split(contents, numbers, neighbours, threshold), _connected(neighbours))
-        return sorted((group for groups in found for group in groups), key=lambda group: group[0].id)
+class Member(NamedTuple):
+    copy: Copy
+    version: Version
+    comparison: Comparison  # with the version that holds it, or else with the group's first
+    holder: Copy | None  # a file that is not spare, and holds all that this one does
 
 
-def _connected(neighbours: dict[int, list[int]]) -> list[list[int]]:
-    unvisited, components = set(neighbours), []
-    while unvisited:
-        component = [unvisited.pop()]
-        for number in component:
-            reached = unvisited.intersection(neighbours[number])
-            unvisited -= reached
-            component += reached
-        components.append(component)
-    return components
+def split(neighbours: Neighbours, comparer: Comparer) -> Iterator[list[Member]]:
+    """Every version, in its group. Each kept one is compared with the group's first itself, so groups cannot chain."""
+    held_by = _plain_copies(neighbours, comparer)
+    keeper = {version: kept for kept, held in held_by.items() for version in (kept, *held)}
+    near = {kept: [keeper[n] for each in (kept, *held) for n in neighbours[each]] for kept, held in held_by.items()}
+    free = dict.fromkeys(sorted(held_by, key=_rank))
+    while free:
+        first, led = next(iter(free)), set()
+        matches = _matches(first, near[first], near, free, comparer)
+        while better := [version for version, match in matches.items() if match.comes_first and version not in led]:
+            led.add(first)
+            first, earlier = better[0], [first, *matches]
+            matches = _matches(first, earlier + near[first], near, free, comparer)
+        members: list[Member] = []
+        for kept, comparison in {first: IDENTICAL, **matches}.items():
+            del free[kept]
+            members += _members({kept: comparison, **held_by[kept]})
+        yield [members[0]._replace(comparison=IDENTICAL._replace(relation="original")), *members[1:]]
 
 
-def _split(
-    contents: Contents, numbers: list[int], neighbours: dict[int, list[int]], threshold: float
-) -> list[list[Duplicate]]:
-    """Every member is compared with its group's best copy itself, so groups cannot chain."""
-    seen: set[tuple[int, int]] = set()
-    free = {number: copies for number in sorted(numbers) if (copies := contents.copies(number, seen))}
-    look, groups = lru_cache(maxsize=4096)(look_at), []
-    for best in sorted(free, key=lambda number: quality(free[number][0])):
-        if best not in free:
+def _rank(version: Version) -> tuple[int, ...]:
+    return version.likely_rank
+
+
+def _plain_copies(neighbours: Neighbours, comparer: Comparer) -> dict[Version, dict[Version, Comparison]]:
+    """The versions that no other holds, each with those that it holds."""
+    held_by: dict[Version, dict[Version, Comparison]] = {}
+    keeper: dict[Version, Version] = {}
+
+    def holding(kept: Version, other: Version) -> Comparison | None:
+        match = comparer.compare(kept, other) if comparer.could_be_plain_copy(kept, other) else None
+        return match if match and match.is_held and not match.comes_first else None
+
+    def take(kept: Version, other: Version) -> bool:
+        if match := holding(kept, other):
+            held_by[kept][other], keeper[other] = match, kept
+        return match is not None
+
+    for version in sorted(neighbours, key=_rank):
+        rivals = sorted({keeper[other] for other in neighbours[version] if other in keeper}, key=_rank)
+        if holders := [rival for rival in rivals if holding(rival, version)]:
+            take(comparer.likeliest_source(holders, version), version)
             continue
-        path, group = free[best][0].file.path, members(free.pop(best), 1.0, exact=True)
-        queue, tried, near = deque(neighbours[best]), {best}, []
-        while queue:
-            if (other := queue.popleft()) in tried or other not in free:
-                continue
+        held_by[version], keeper[version] = {}, version
+        for rival in rivals:
+            if take(version, rival):
+                for orphan in held_by.pop(rival):
+                    if not take(version, orphan):
+                        held_by[orphan], keeper[orphan] = {}, orphan
+    return held_by
+
+
+def _matches(
+    first: Version, start: list[Version], neighbours: Neighbours, free: Mapping[Version, None], comparer: Comparer
+) -> dict[Version, Comparison]:
+    """The free versions of one picture, sought among some and then among the neighbours of those that match."""
+    waiting, tried, matches = deque(start), {first}, {}
+    while waiting:
+        if (other := waiting.popleft()) in free and other not in tried:
             tried.add(other)
-            ours, theirs = look(path), look(free[other][0].file.path)
-            if ours and theirs and (score := likeness(ours, theirs)) >= threshold:
-                near.append((free.pop(other), score))
-                queue += neighbours[other]
-        for copies, score in sorted(near, key=lambda item: quality(item[0][0])):
-            group += members(copies, score, exact=False)
-        if len(group) > 1:
-            groups.append(group)
-    return groups
+            if match := comparer.compare(first, other):
+                matches[other] = match
+                waiting += neighbours[other]
+    return {version: matches[version] for version in sorted(matches, key=_rank)}
+
+
+def _members(family: dict[Version, Comparison]) -> Iterator[Member]:
+    """The files of a kept version, then of those that it holds. A file with a sidecar of its own is kept too."""
+    kept: list[Member] = []
+    for version, comparison in family.items():
+        for copy in version.copies:
+            holders = (each.copy for each in kept if each.version in (version, kept[0].version))
+            holder = next((each for each in holders if copy.companions <= each.companions), None)
+            yield (member := Member(copy, version, comparison, holder))
+            kept += [member] * (holder is None)

@@ -24,7 +24,8 @@ Size = tuple[int, int]
 # From a picture's upright size to the size wanted.
 Sizing = Callable[[int, int], Size]
 
-_TURNS = {
+# For each EXIF orientation, what turns the stored pixels upright.
+TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -72,7 +73,7 @@ def load(source: Any, sizing: Sizing) -> Picture:
     if isinstance(source, np.ndarray):
         source = _from_array(source)
     if isinstance(source, Image.Image):
-        with _failing_clearly():
+        with failing_clearly():
             return _picture(source, sizing, b"", draft=False)
     if isinstance(source, bytes | bytearray | memoryview):
         return decode(io.BytesIO(source), b"", sizing)
@@ -87,8 +88,8 @@ def decode(file: BinaryIO, name: bytes, sizing: Sizing) -> Picture:
     """Raises ImageError for a fault of the file; OSError and MemoryError, which may pass, are left as they are."""
     file.seek(0)
     head = file.read(4096)
-    with _failing_clearly():
-        if formats.may_be_raw(file, head, name) and (picture := _raw(file, sizing)):
+    with failing_clearly():
+        if formats.may_be_raw(file, head, name) and (picture := raw_picture(file, sizing)):
             return picture
         image = formats.open_image(file, head)
         try:
@@ -101,7 +102,7 @@ def decode(file: BinaryIO, name: bytes, sizing: Sizing) -> Picture:
 
 
 @contextlib.contextmanager
-def _failing_clearly() -> Iterator[None]:
+def failing_clearly() -> Iterator[None]:
     try:
         yield
     except (ImageError, MemoryError):
@@ -135,19 +136,19 @@ def _picture(
     # A progressive JPEG holds all its coefficients, however small it is drawn.
     needed = image.width * image.height * 8 + (width * height * 6 if image.info.get("progressive") else 0)
     with MEMORY.reserve(needed):
-        _load(image)
+        load_pixels(image)
         keywords, profile = metadata.embedded_keywords(image), image.info.get("icc_profile")
-        box = _decoded_part(image) if cut_off else drafted[1] if drafted else None
+        box = decoded_part(image) if cut_off else drafted[1] if drafted else None
         small = srgb.resizable(image).resize(target, Image.Resampling.BILINEAR, box, reducing_gap=3)
         if draft and needed > READ_AT_ONCE:
             image.close()
     small = srgb.to_srgb(small, profile, head)
-    if orientation in _TURNS:
-        small = small.transpose(_TURNS[orientation])
+    if orientation in TURNS:
+        small = small.transpose(TURNS[orientation])
     return Picture(small, *upright, taken, keywords)
 
 
-def _load(image: Image.Image) -> None:
+def load_pixels(image: Image.Image) -> None:
     """Pillow's TIFF reader checks a process-wide pixel limit that is below ours; lift it for that one read."""
     if image.format != "TIFF" or image.width * image.height <= (Image.MAX_IMAGE_PIXELS or 0):
         image.load()
@@ -160,7 +161,7 @@ def _load(image: Image.Image) -> None:
             Image.MAX_IMAGE_PIXELS = limit
 
 
-def _decoded_part(image: Image.Image) -> tuple[int, int, int, int]:
+def decoded_part(image: Image.Image) -> tuple[int, int, int, int]:
     """The box above the flat grey with which libjpeg fills the missing rows of a cut-off file."""
     pixels = np.asarray(image).reshape(image.height, image.width, -1)
     filled = (np.abs(pixels[:, -8:].astype(int) - 128) <= 1).all(axis=(1, 2))
@@ -170,7 +171,7 @@ def _decoded_part(image: Image.Image) -> tuple[int, int, int, int]:
     return 0, 0, image.width, rows
 
 
-def _raw(file: BinaryIO, sizing: Sizing) -> Picture | None:
+def raw_picture(file: BinaryIO, sizing: Sizing) -> Picture | None:
     """A camera RAW file, from its preview when that is large enough. None if it is not RAW after all."""
     import rawpy
 

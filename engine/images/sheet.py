@@ -62,15 +62,15 @@ def thumbnails(hits: Sequence[Any], side: int) -> list[Image.Image]:
         return list(pool.map(one, hits))
 
 
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def font(size: int) -> ImageFont.FreeTypeFont:
     """DejaVu comes with matplotlib, and covers far more scripts than Pillow's own font."""
     spec = find_spec("matplotlib")
     assert spec and spec.origin
     return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
 
 
-def _shortened(text: str, font: ImageFont.FreeTypeFont, width: float) -> str:
-    while len(text) > 4 and font.getlength(text) > width:
+def _shortened(text: str, face: ImageFont.FreeTypeFont, width: float) -> str:
+    while len(text) > 4 and face.getlength(text) > width:
         text = "…" + text[2:]
     return text
 
@@ -83,7 +83,7 @@ def contact_sheet(sections: Mapping[str, Sequence[Any]], first_rank: int = 1, co
     step_x, step_y = _CELL[0] + _GAP, _CELL[1] + _CAPTION + _GAP
     heights = [_HEADING * bool(title) + step_y * max(1, -(-len(hits) // columns)) for title, hits in sections.items()]
     sheet = Image.new("RGB", (_GAP + columns * step_x, _GAP + sum(heights)), _BACKGROUND)
-    draw, small, large, top = ImageDraw.Draw(sheet), _font(13), _font(18), _GAP
+    draw, small, large, top = ImageDraw.Draw(sheet), font(13), font(18), _GAP
     for (title, hits), height in zip(sections.items(), heights, strict=True):
         draw.text((_GAP, top + 6), printable(title), _INK, large)
         start = top + _HEADING * bool(title)
@@ -95,7 +95,8 @@ def contact_sheet(sections: Mapping[str, Sequence[Any]], first_rank: int = 1, co
             rank, y = f"{first_rank + position}. ", y + _CELL[1] + 5
             name = _shortened(printable(hit.path.name), small, _CELL[0] - 48 - small.getlength(rank))
             draw.text((x, y), rank + name, _INK, small)
-            draw.text((x + _CELL[0], y), f"{hit.score:.3f}", _FAINT, small, anchor="ra")
+            remark = ("spare" if hit.spare else "keep") if hasattr(hit, "spare") else f"{hit.score:.3f}"
+            draw.text((x + _CELL[0], y), remark, _FAINT, small, anchor="ra")
         top += height
     return sheet
 

@@ -59,6 +59,10 @@ def to_srgb(image: Image.Image, profile: bytes | None, head: bytes = b"") -> Ima
     return image if alpha is None else _flatten(image, alpha)
 
 
+def changes_colours(profile: bytes, mode: str) -> bool:
+    return _transform(profile, mode) is not None
+
+
 @lru_cache(maxsize=32)
 def _transform(profile: bytes, mode: str) -> "ImageCmsTransform | None":
     """None if the profile is unusable, as viewers treat it, or if it is sRGB under another name."""

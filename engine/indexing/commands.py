@@ -82,6 +82,12 @@ def index(
         return run.finish(report)
 
 
+def catch_up(folder: IndexFolder, paths: list[bytes]) -> None:
+    """Refresh some indexed files, without making roots of them."""
+    with folder.changing_photos() as store, _running(store, None, None, False) as run:
+        run.refresh(Plan(store, paths, [], retry_failed=False, as_roots=False))
+
+
 def dry_run(folder: IndexFolder, paths: list[bytes], exclude: list[str], retry_failed: bool) -> Report:
     with tempfile.TemporaryDirectory() as scratch:
         if paths and not folder.exists():
@@ -100,8 +106,10 @@ def train(folder: IndexFolder, workers: int | None, scheduler: Any, progress: bo
     _check_workers(workers)
     with folder.changing_photos() as store, _running(store, workers, scheduler, progress) as run:
         plan = Plan(store, [], [], retry_failed=False)
-        if plan.offline:
-            raise PixhoundError(f"training reads every photo again, but {printable(plan.offline[0])} is offline")
+        with store.read() as tables:
+            offline = list(filter(tables.has_photos_at, plan.offline))
+        if offline:
+            raise PixhoundError(f"training reads every photo again, but {printable(offline[0])} is offline")
         report = run.refresh(plan)
         train.train(run)
         return run.finish(report)

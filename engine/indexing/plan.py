@@ -15,9 +15,15 @@ _FEW_PATHS = 64
 
 
 class Plan:
-    """Made without writing anything. With no paths given, it covers every root."""
+    """Made without writing anything. With no paths given, it covers every root.
 
-    def __init__(self, store: Store, given: list[bytes], exclude: list[str], retry_failed: bool) -> None:
+    The paths given become roots, unless `as_roots` is false.
+    """
+
+    def __init__(
+        self, store: Store, given: list[bytes], exclude: list[str], retry_failed: bool, as_roots: bool = True
+    ) -> None:
+        self._as_roots = as_roots
         self._store, self._retry_failed = store, retry_failed
         self.new: list[Job] = []
         self.changed: dict[int, Job] = {}  # by the id of the photo at that path
@@ -34,7 +40,8 @@ class Plan:
             self._rules = Rules(tables, self._stored["rules"], given, exclude, own_folder)
             self._folders = dict(self._stored["folders"])
             self._offline_before = [os.fsencode(path) for path in tables.get("offline", [])]
-        self._scope = set(given)
+            self._erased_before = set(tables.get("erased", []))
+        self._scope, self.new_roots = set(given), self._rules.new_roots
         walked = self._survey(list(filter(self._in_scope, self._rules.roots)))
         self._forget_unseen_folders()
         self._find_gone(walked)
@@ -132,7 +139,7 @@ class Plan:
                 continue
             identity = [status.st_dev, status.st_ino, status.st_dev != device_above]
             # An emptied folder is the same directory as before. Unmounting a drive uncovers another one.
-            if listing.empty and (folder == root or identity != self._folders.get(folder)) and self._has_photos(folder):
+            if listing.empty and (folder == root or self._is_another(folder, identity)) and self._has_photos(folder):
                 self._go_offline(folder)
                 continue
             self._folders[folder] = identity
@@ -140,6 +147,15 @@ class Plan:
             with self._store.read() as tables:
                 self._compare(tables, folder, listing, tables.stamps_in(folder))
             stack += [(os.path.join(folder, name), status.st_dev) for name in sorted(listing.folders, reverse=True)]
+
+    def _is_another(self, folder: bytes, identity: list[Any]) -> bool:
+        """Whether another directory stands at a path. A drive that is mounted again gets new numbers."""
+        if (before := self._folders.get(folder)) is None:
+            return True
+        (device, inode, is_mounted), (old_device, old_inode, was_mounted) = identity, before
+        if is_mounted or was_mounted:
+            return bool(identity != before)
+        return bool(device == old_device and inode != old_inode)
 
     def _compare_named(self, folder: bytes, names: list[bytes]) -> None:
         listing = list_files(folder, names)
@@ -184,9 +200,10 @@ class Plan:
     def _note_changes(self) -> list[tuple[str, bytes, Any]]:
         failures = {path: note for path, note in self._stored["failures"].items() if self._still_stands(path, note)}
         failures |= {path: failure.note for path, failure in self.failures.items()}
+        rules = self._rules.by_path if self._as_roots else self._stored["rules"]
         return [
             (table, path, notes.get(path))
-            for table, notes in {"rules": self._rules.by_path, "folders": self._folders, "failures": failures}.items()
+            for table, notes in {"rules": rules, "folders": self._folders, "failures": failures}.items()
             for path in notes.keys() | self._stored[table].keys()
             if notes.get(path) != self._stored[table].get(path)
         ]
@@ -200,8 +217,9 @@ class Plan:
             for change in changes:
                 tables.set_note(*change)
             tables.set("offline", list(map(os.fsdecode, offline)))
+            tables.set("erased", sorted(self._rules.erased.hashes))
 
-        if changes or offline != self._offline_before:
+        if changes or offline != self._offline_before or self._rules.erased.hashes != self._erased_before:
             self._store.write(write)
 
 

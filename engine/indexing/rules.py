@@ -1,5 +1,6 @@
 """What belongs in the index: its roots with their exclude patterns, and the paths that were removed."""
 
+import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Callable
@@ -7,11 +8,34 @@ from functools import cached_property
 from typing import Any
 
 from pixhound.errors import PixhoundError
+from pixhound.images.content import digest_at
 from pixhound.paths import lineage, within
 from pixhound.query.filters import glob_pattern
 from pixhound.records import REMOVED
 from pixhound.results import printable
 from pixhound.store.layout import Tables
+
+_SAMPLE = 8  # photos by which a library is known at a new place
+
+
+class ErasedPaths:
+    """What `remove --erase` keeps out. A path is held only as a salted one-way hash."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._salt: bytes = tables.blob("identity") or b""
+        self.hashes = set(tables.get("erased", []))
+
+    def _hash(self, path: bytes) -> str:
+        return hashlib.blake2b(path, digest_size=8, key=self._salt).hexdigest()
+
+    def __contains__(self, path: bytes) -> bool:
+        return bool(self.hashes) and self._hash(path) in self.hashes
+
+    def add(self, tables: Tables, paths: list[bytes]) -> None:
+        tables.set("erased", sorted(self.hashes.union(map(self._hash, paths))))
+
+    def discard(self, paths: list[bytes]) -> None:
+        self.hashes.difference_update(map(self._hash, paths if self.hashes else ()))
 
 
 class Rules:
@@ -21,6 +45,12 @@ class Rules:
         self, tables: Tables, stored: dict[bytes, Any], given: list[bytes], exclude: list[str], index_folder: bytes
     ) -> None:
         self.by_path, self._index_folder = dict(stored), index_folder
+        self._missing: dict[bytes, Any] | None = None
+        self.erased = ErasedPaths(tables)
+        self.erased.discard(given)
+        self.new_roots = [path for path in given if self.by_path.get(path, REMOVED) == REMOVED]
+        for path in filter(os.path.isdir, self.new_roots):
+            self._inherit(tables, path)
         for path in given or self.roots:
             patterns = self.by_path.get(path, REMOVED)
             if patterns == REMOVED and not (tables.file_at(path) or any(tables.folders_under(path))):
@@ -33,6 +63,23 @@ class Rules:
     @property
     def roots(self) -> list[bytes]:
         return sorted(path for path, rule in self.by_path.items() if rule != REMOVED)
+
+    def _inherit(self, tables: Tables, root: bytes) -> None:
+        """If a new root holds a library that is no longer where it was, keep out what was kept out there."""
+        for old, rule in self._missing_roots(tables).items():
+            records = list(tables.records(tables.ids_under(old)[:_SAMPLE]))
+            for new in (root, os.path.join(root, os.path.basename(old))):
+                if any(_has_digest(new + each.file.path[len(old) :], each.content.digest) for each in records):
+                    for path, below in (tables.notes("rules", old) | {old: rule}).items():
+                        path = new + path[len(old) :]
+                        if os.path.lexists(path):
+                            self.by_path[path] = moved_rule(below, self.by_path.get(path), old, new)
+
+    def _missing_roots(self, tables: Tables) -> dict[bytes, Any]:
+        if self._missing is None:
+            rules = tables.notes("rules").items()
+            self._missing = {path: rule for path, rule in rules if rule != REMOVED and not os.path.lexists(path)}
+        return self._missing
 
     def _drop_inner_roots(self, tops: set[bytes], exclude: list[str]) -> None:
         """A new pattern also shuts out what was once indexed by name below these roots."""
@@ -67,10 +114,31 @@ class Rules:
         """Rejects the names in a folder that were removed, or that a root at or above it excludes."""
         removed = {name for name, rule in self._by_folder.get(folder, {}).items() if rule == REMOVED}
         roots = {root: rule for root in lineage(folder) if (rule := self.by_path.get(root)) and rule != REMOVED}
-        if not (removed or roots):
+        if not (removed or roots or self.erased.hashes):
             return None
         prefix = os.path.join(folder, b"")
-        return lambda name: name in removed or any(_excludes(rule, root, prefix + name) for root, rule in roots.items())
+
+        def skip(name: bytes) -> bool:
+            path = prefix + name
+            return name in removed or path in self.erased or any(_excludes(r, top, path) for top, r in roots.items())
+
+        return skip
+
+
+def moved_rule(rule: Any, there: Any, old: bytes, new: bytes) -> Any:
+    """A rule as it must read once its folder has gone from `old` to `new`, joined with the one that is `there`."""
+    if rule == REMOVED:
+        return rule
+    before, after = os.fsdecode(old), os.fsdecode(new)
+    patterns = [after + each[len(before) :] if each.startswith(before + "/") else each for each in rule]
+    return sorted({*patterns, *(there if isinstance(there, list) else ())})
+
+
+def _has_digest(path: bytes, digest: bytes) -> bool:
+    try:
+        return digest_at(path) == digest
+    except OSError:
+        return False
 
 
 def _excludes(patterns: list[str], root: bytes, path: bytes) -> bool:

@@ -1,6 +1,7 @@
 """An indexing run from start to end. The caller holds the indexer lock."""
 
 import contextlib
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -9,7 +10,7 @@ from pixhound.descriptors.features import Descriptors
 from pixhound.descriptors.vocabulary import shipped_vocabulary
 from pixhound.indexing.jobs import Failure, Job, Runner, Work
 from pixhound.indexing.plan import Plan
-from pixhound.indexing.upkeep import retire
+from pixhound.indexing.upkeep import placeable, retire, settle, waiting_photos
 from pixhound.indexing.workers import suspects
 from pixhound.paths import as_path
 from pixhound.records import Content
@@ -17,6 +18,7 @@ from pixhound.results import Problem, Report
 from pixhound.segments.catalogue import write_segments
 from pixhound.segments.schema import read_schema
 from pixhound.store.environment import Store
+from pixhound.store.layout import Tables
 
 
 class Run:
@@ -54,7 +56,24 @@ class Run:
             outdated = read_schema(tables).scene_model != shipped_vocabulary().scene_model
         if plan.jobs or plan.gone or killers or outdated:
             self._read_files(plan, killers, outdated, report)
+        self._settle(plan, report)
         return report
+
+    def _settle(self, plan: Plan, report: Report) -> None:
+        """Place the tags that can be placed, and forget that a root is offline once its photos have all moved."""
+        with self.store.read() as tables:
+            heirs, noted = placeable(tables, plan.offline), tables.get("offline", [])
+            offline = [root for root in noted if tables.has_photos_at(os.fsencode(root))]
+
+        def write(tables: Tables) -> None:
+            settle(tables, heirs)
+            tables.set("offline", offline)
+
+        if heirs or offline != noted:
+            self.store.write(write)
+        with self.store.read() as tables:
+            report.offline = [as_path(root) for root in plan.offline if tables.has_photos_at(root)]
+            report.waiting = len(waiting_photos(tables))
 
     def finish(self, report: Report) -> Report:
         write_segments(self.store)

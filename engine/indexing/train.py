@@ -67,22 +67,23 @@ def _describe_again(
         return
     stored, number = codebook.to_bytes(), old.codebook_number % 65535 + 1
     features = np.zeros(len(indexed), old.dtype)
+    digests = [b""] * len(indexed)
     work, row = Extract(Descriptors(old.settings, stored, number)), 0
     for results in run.results("describing again", work, list(indexed.values())):
         for item in results:
             if isinstance(item, Extracted):
-                features[row] = old.unpack(item.content.features)[0]
+                features[row], digests[row] = old.unpack(item.content.features)[0], item.content.digest
             elif item.path not in changed:  # the run deals with those next
                 raise PixhoundError(f"nothing was retrained, since {printable(item.path)} cannot be read: {item.cause}")
             row += 1
 
     def swap(tables: Tables) -> None:
-        for id, row in zip(indexed, features, strict=True):
-            record = tables.record(id)
+        for id, row, digest in zip(indexed, features, digests, strict=True):
+            record = tables.record(id, features=True)
             assert record
-            tables.put_record(
-                record._replace(content=record.content._replace(codebook=number, features=row.tobytes())), record
-            )
+            if digest == record.content.digest:  # or the file has changed, and its old looks are needed to say how
+                content = record.content._replace(codebook=number, features=row.tobytes())
+                tables.put_record(record._replace(content=content), record)
         tables.set_blob("codebook", stored)
         tables.set("codebook_number", number)
         tables.set("scene_model", shipped_vocabulary().scene_model)

@@ -7,19 +7,21 @@ from typing import NamedTuple
 
 from pixhound.colour_words import starting_table
 from pixhound.errors import PixhoundError, UsageError
+from pixhound.keywords.links import tagged
 from pixhound.keywords.rows import Row
 from pixhound.keywords.table import colour_name, delete_keyword, link_colours
 from pixhound.palette import NAMES, PALETTES
 from pixhound.paths import canonical, resolver
 from pixhound.query import words
-from pixhound.records import REMOVED, SOURCES, Content, File, Link, Record, Source
+from pixhound.records import REMOVED, Content, File, Link, Mark, Origin, Record, State
 from pixhound.results import printable
 from pixhound.segments.schema import read_settings
 from pixhound.store.layout import Tables
 
 _MOST_LISTED = 20
 _MAX_WEIGHT = 1e9
-_SOURCES = {source.name.lower(): source for source in Source}
+_SOURCES = {origin.name.lower(): origin for origin in Origin}
+_MARKS = {"": Mark.NONE, "good": Mark.GOOD, "bad": Mark.BAD}
 _DIGEST = re.compile("x[0-9a-f]{32}")
 
 
@@ -31,7 +33,7 @@ class Imported(NamedTuple):
 
 def export_rows(tables: Tables) -> list[Row]:
     """Weight 0 marks what was deleted, starting entries of the colour table included."""
-    table, starting = tables.keywords(), starting_table(read_settings(tables).palette)
+    table, starting = tables.keywords_in_use(), starting_table(read_settings(tables).palette)
     rows: list[Row] = []
     for keyword in sorted(table.keys() | starting.keys()):
         colours, links = table.get(keyword, []), tables.links(keyword)
@@ -39,10 +41,15 @@ def export_rows(tables: Tables) -> list[Row]:
             rows.append({"keyword": keyword, "colour": colour, "weight": str(int(colour in colours))})
         if not (colours or len(links)):
             rows.append({"keyword": keyword, "weight": str(int(keyword in table))})
-        for record, (_, weight, source) in zip(tables.records(links["id"].tolist()), links.tolist(), strict=True):
+        for record, (id, weight, flags) in zip(tables.records(links["id"].tolist()), links.tolist(), strict=True):
+            if record.retired and not tables.entry("waiting", id):
+                continue  # another photo has these links now
+            link = Link.from_flags(weight, flags)
             row = {"path": os.fsdecode(record.file.path), "keyword": keyword, "weight": repr(weight).removesuffix(".0")}
             # The x keeps a spreadsheet from reading the digest as a number.
-            row |= {"source": SOURCES[source].name.lower(), "digest": f"x{record.content.digest.hex()}"}
+            row |= {"source": link.origin.name.lower(), "digest": f"x{record.content.digest.hex()}"}
+            if link.mark:
+                row["mark"] = link.mark.name.lower()
             rows.append(row | {"missing": "yes"} if record.retired else row)
     return rows
 
@@ -117,8 +124,11 @@ def _link(row: Row, weight: float, present: Link | None) -> Link:
     source = row.get("source", "import").strip().lower()
     if source not in _SOURCES:
         raise UsageError(f"the source is tag, file, feedback or import, not {row['source']!r}")
-    # A bare list of tags must not flatten the weights that feedback has built.
-    return Link(weight if present is None else max(present.weight, 1), _SOURCES[source])
+    if (mark := row.get("mark", "").strip().lower()) not in _MARKS:
+        raise UsageError(f"the mark is good, bad or empty, not {row['mark']!r}")
+    if present and not mark:  # a bare list of tags must not flatten what feedback has built
+        return tagged(present)._replace(origin=_SOURCES[source])
+    return Link(weight, _SOURCES[source], _MARKS[mark])
 
 
 def _shared_ending(first: bytes, second: bytes) -> list[bool]:
@@ -154,11 +164,14 @@ class _Finder:
                 return here.id if here else None
             # Of identical files, the one whose path ends most like the row's.
             return max(tables.records(copies), key=lambda record: _shared_ending(record.file.path, path)).id
-        if retired := tables.copies(digest, True, like=path):
-            return retired[0]
+        for record in tables.records(tables.copies(digest, True, like=path)):
+            if record.state == State.GONE:
+                tables.set_entry("waiting", record.id, True)
+                return record.id
         # The links of a photo that had gone wait here, as they did there, for its file to return.
-        waiting = Record(tables.count_up("last_id"), File(path, 0, 0, 0), Content(digest, 0, 0, None, (), 0, b""), True)
-        tables.put_record(waiting, None)
+        content = Content(digest, 0, 0, None, (), 0, b"")
+        tables.put_record(waiting := Record(tables.count_up("last_id"), File(path, 0, 0, 0), content, State.GONE), None)
+        tables.set_entry("waiting", waiting.id, True)
         return waiting.id
 
     def _from(self, base: bytes, path: bytes) -> Record | None:

@@ -1,75 +1,56 @@
-"""Changes to the weights that link keywords to photos: tags, feedback, and the keywords in files."""
+"""What tags, feedback and a file's own keywords make of one link between a keyword and a photo."""
 
 import contextlib
 from collections.abc import Iterable
 
-from pixhound.descriptors.features import Descriptors
 from pixhound.errors import UsageError
 from pixhound.query import words
-from pixhound.query.parse import parse
-from pixhound.query.terms import Word
-from pixhound.records import Link, Record, Source
-from pixhound.search.lexicon import Lexicon, Meaning
-from pixhound.segments.schema import read_schema, read_settings
+from pixhound.records import FROM_FILE, Earlier, Link, Mark, Origin
 from pixhound.store.layout import Tables
 
-
-def tag(tables: Tables, keyword: str, ids: Iterable[int]) -> None:
-    for id in ids:
-        link = tables.link(keyword, id)
-        tables.set_link(keyword, id, Link(max(link.weight if link else 1, 1), Source.TAG))
+REJECTION = Link(0, Origin.FEEDBACK)
+# Keeps a refresh from bringing back a keyword that is still in the file.
+_TAKEN_OFF = Link(0, Origin.FILE)
 
 
-def untag(tables: Tables, keyword: str, ids: Iterable[int]) -> None:
-    """Leaves a deleted link, which also silences the colour table, the file's own keywords and any guess."""
-    spellings = Lexicon(tables.keywords(), read_settings(tables).learned).require(keyword, tagged=True).keywords
-    for id in ids:
-        for name in [name for name in spellings if tables.link(name, id)] or spellings[:1] or [keyword]:
-            tables.set_link(name, id, Link(0, Source.TAG))
+def tagged(link: Link | None) -> Link:
+    if link is None:
+        return Link(1, Origin.TAG)
+    if link.origin == Origin.FILE or link.earlier == Earlier.IN_FILE:
+        earlier = Earlier.IN_FILE
+    else:
+        earlier = link.earlier if link.is_tag else Earlier.GOOD if link.weight else Earlier.REJECTED
+    return Link(max(link.weight, 1), Origin.TAG, Mark.GOOD if link.mark == Mark.GOOD else Mark.NONE, earlier)
 
 
-def feedback(tables: Tables, text: str, good: list[Record], bad: list[Record]) -> list[str]:
-    """The paper's semantic feedback. Returns the keywords taught."""
-    descriptors = read_schema(tables).descriptors
-    lexicon = Lexicon(tables.keywords(), descriptors.settings.learned)
-    terms = [term for term in parse(text, lexicon.known, "accept") if isinstance(term, Word) and not term.negated]
-    if not terms:
-        raise UsageError(f"{text!r} holds no keyword to teach; to teach a colour's name, put it in double quotes")
-    if both := {record.id for record in good} & {record.id for record in bad}:
-        raise UsageError(f"the photo with id {min(both)} is marked both good and bad")
-    learned, taught = descriptors.settings.learned, {}
-    for term in terms:
-        spellings = lexicon.meaning(name := words.keyword(term.text), tagged=True).keywords
-        taught[spellings[0] if spellings else name] = lexicon.meaning(name)
-    for keyword, meaning in taught.items():
-        tables.add_keyword(keyword)
-        for is_good, records in ((True, good), (False, bad)):
-            for record in {record.id: record for record in records}.values():
-                stored: dict[str, Link | None] = {
-                    name: link for name in meaning.keywords if (link := tables.link(name, record.id))
-                }
-                for name, link in (stored or {keyword: _link_by_colour(descriptors, meaning, record)}).items():
-                    if changed := _reward(link) if is_good else _punish(link, learned):
-                        tables.set_link(name, record.id, changed)
-    return list(taught)
+def untagged(link: Link) -> Link | None:
+    """The link as it was before it was tagged. A bad mark given since then stands."""
+    if link.rejects:
+        return REJECTION if link.weight else link
+    if link.origin == Origin.FILE or link.earlier == Earlier.IN_FILE:
+        return _TAKEN_OFF
+    if link.mark == Mark.NONE and link.earlier == Earlier.GOOD:
+        return Link(link.weight, Origin.FEEDBACK)
+    return REJECTION if link.mark == Mark.NONE and link.earlier == Earlier.REJECTED else None
 
 
-def _link_by_colour(descriptors: Descriptors, meaning: Meaning, record: Record) -> Link | None:
-    """The colour table's link, which is stored only once feedback changes it."""
-    colour = descriptors.colour
-    dominant = colour.dominant(descriptors.unpack(record.content.features)["colour"])[0]
-    return Link(1, Source.FEEDBACK) if any(colour.palette.names[name] in meaning.colours for name in dominant) else None
+def marked(link: Link | None, good: bool) -> Link:
+    """The latest mark wins, and the same mark again changes nothing. A tag stays one, and weighs 1 more while good."""
+    if link and link.is_tag:
+        weight = link.weight - 1 if link.mark == Mark.GOOD and link.weight > 1 else link.weight
+        return link._replace(weight=weight + good, mark=Mark.GOOD if good else Mark.BAD)
+    if not good:
+        return REJECTION
+    if link and link.weight:
+        return link
+    return Link(1, Origin.FEEDBACK, earlier=Earlier.IN_FILE if link == _TAKEN_OFF else Earlier.NOTHING)
 
 
-def _reward(link: Link | None) -> Link:
-    return Link(link.weight + 1, link.source) if link and link.weight else Link(1, Source.FEEDBACK)
-
-
-def _punish(link: Link | None, learned: bool) -> Link | None:
-    if link is None:  # the paper has nothing to halve; the default remembers, to stop guessing and to learn
-        return Link(0, Source.FEEDBACK) if learned else None
-    protected = learned and link.source != Source.FEEDBACK
-    return Link(link.weight / 2 if link.weight >= 2 or protected else 0, link.source)
+def marked_as_in_paper(link: Link | None, good: bool) -> Link | None:
+    """A good mark adds 1. A bad one halves the weight, and deletes the link if that leaves less than 1."""
+    if good:
+        return Link(link.weight + 1, link.origin) if link and link.weight else Link(1, Origin.FEEDBACK)
+    return link and Link(link.weight / 2 if link.weight >= 2 else 0, link.origin)
 
 
 def follow_file(tables: Tables, id: int, keywords: Iterable[str], remove: bool) -> bool:
@@ -79,21 +60,38 @@ def follow_file(tables: Tables, id: int, keywords: Iterable[str], remove: bool) 
         with contextlib.suppress(UsageError):
             wanted.add(words.keyword(keyword))
     links = tables.links_of(id)
-    changes: dict[str, Link | None] = dict.fromkeys(wanted - links.keys(), Link(1, Source.FILE))
+    changes: dict[str, Link | None] = dict.fromkeys(wanted - links.keys(), FROM_FILE)
     for keyword, link in links.items():
-        if remove and link.source == Source.FILE and link.weight and keyword not in wanted:
-            changes[keyword] = Link(link.weight - 1, Source.FEEDBACK) if link.weight >= 2 else None
+        if keyword in wanted and link.weight and link.origin != Origin.FILE:
+            tables.set_link(keyword, id, link._replace(earlier=Earlier.IN_FILE))
+        elif remove and keyword not in wanted and link.origin == Origin.FILE and link.weight:
+            praised = Link(link.weight - 1, Origin.FEEDBACK) if link.weight >= 2 else None
+            changes[keyword] = REJECTION if link.rejects else praised
     for keyword, change in changes.items():
         tables.set_link(keyword, id, change)
     return bool(changes)
 
 
 def has_user_work(tables: Tables, id: int) -> bool:
-    return any(link != Link(1, Source.FILE) for link in tables.links_of(id).values())
+    return any(link != FROM_FILE for link in tables.links_of(id).values())
 
 
 def pass_on(tables: Tables, giver: int, heir: int) -> None:
-    """Copy the user's links to another record of the same photo, where the user has not spoken already."""
+    """Copy the user's tags and marks to another record of the same picture. Of two marks, the heir's own stands."""
     for keyword, link in tables.links_of(giver).items():
-        if link != Link(1, Source.FILE) and tables.link(keyword, heir) in (None, Link(1, Source.FILE)):
-            tables.set_link(keyword, heir, link)
+        if link != FROM_FILE:
+            tables.set_link(keyword, heir, _merged(link, tables.link(keyword, heir)))
+
+
+def _merged(given: Link, own: Link | None) -> Link:
+    if own is None or (own == _TAKEN_OFF and given != own):
+        return given
+    if own == FROM_FILE:
+        return given._replace(earlier=Earlier.IN_FILE) if given.weight and given.origin != Origin.FILE else given
+    tag = own if own.is_tag else given if given.is_tag else None
+    if tag is None:
+        return own
+    for link in (own, given):
+        if link.rejects or link.mark == Mark.GOOD or link.origin == Origin.FEEDBACK:
+            return marked(tag, good=not link.rejects)
+    return tag

@@ -10,6 +10,7 @@ from pixhound.descriptors.vocabulary import shipped_vocabulary
 from pixhound.errors import UsageError
 from pixhound.folder import IndexFolder
 from pixhound.keywords import table
+from pixhound.keywords.history import undoable
 from pixhound.palette import PALETTES
 from pixhound.paths import AnyPath, as_path, canonical
 from pixhound.query import words
@@ -31,7 +32,7 @@ class Keywords:
         """Every word that a search understands, in alphabetical order. Synonyms are not listed apart."""
         if self._folder.exists():
             with self._folder.snapshots.current() as (snapshot, tables):
-                stored = tables.keywords()
+                stored = tables.keywords_in_use()
                 counts = {
                     keyword: sum(len(links.best_first) for links in find_links(snapshot, tables, (keyword,)).values())
                     for keyword in stored
@@ -58,8 +59,9 @@ class Keywords:
 
         def delete(tables: Tables) -> None:
             for keyword in keywords:
-                key = words.key(words.keyword(keyword))
-                if not (spellings := [name for name in tables.keywords() if words.key(name) == key]):
+                name, stored = words.keyword(keyword), tables.keywords()
+                coloured = [other for other in stored if stored[other] and words.key(other) == words.key(name)]
+                if not (spellings := [name] if name in stored else coloured):
                     raise UsageError(f"{keyword!r} is not in the colour table")
                 for name in spellings:
                     table.delete_keyword(tables, name)
@@ -97,5 +99,7 @@ class Keywords:
         path = canonical(file)
         rows = read_rows(as_path(path))
         return self._folder.writable().write(
-            lambda tables: import_rows(tables, rows, os.path.dirname(path), skip_unmatched)
+            lambda tables: undoable(
+                tables, "import", lambda: import_rows(tables, rows, os.path.dirname(path), skip_unmatched)
+            )
         )

@@ -12,7 +12,7 @@ from pixhound.errors import PixhoundError
 from pixhound.files import replacing
 from pixhound.results import printable
 
-COLUMNS = ("path", "keyword", "weight", "source", "colour", "digest", "missing")
+COLUMNS = ("path", "keyword", "weight", "source", "colour", "digest", "missing", "mark")
 MAX_FILE_SIZE = 1 << 30
 _HEADER_WITHIN = 100  # lines
 _ALIASES = {name: name for name in COLUMNS} | {

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from pixhound.errors import UsageError
 from pixhound.palette import NAMES
 from pixhound.query import words
 from pixhound.query.arrange import Item, Mark, arrange
-from pixhound.query.terms import Colour, FreeText, Term, Word
+from pixhound.query.terms import Colour, Either, FreeText, Term, Word
 from pixhound.regions import PLACES
 
 MAX_LENGTH = 2000
@@ -49,26 +50,48 @@ _TOKEN = re.compile(
       | (?P<plain>[^\s,;"“”]+)""",
     re.VERBOSE,
 )
+_KEYWORD_PREFIX = re.compile(r"(tag|keyword):\s*")
+_WORD_END = re.compile(r"(?=[\s,;])|$")
+_PUNCTUATED = re.compile(r'[,;"“”%#:/]|^-')
+
+Token = re.Match[str] | Word  # a Word is a stored keyword, recognised whole
 
 
-def parse(text: str, known: Mapping[str, str], unknown: str = "refuse") -> tuple[Term, ...]:
-    """The terms of a query. `known` maps the `words.key` of every keyword to its spelling.
+class KnownWords(NamedTuple):
+    spellings: Mapping[str, str]  # one for the `words.key` of every keyword and built-in word
+    stored: frozenset[str] = frozenset()  # the index's own keywords, exactly
+
+
+def parse(text: str, known: KnownWords, unknown: str = "refuse") -> tuple[Term, ...]:
+    """The terms of a query.
 
     An unknown word is an error ("refuse"), a new keyword ("accept"), or makes its clause free text ("describe").
     """
     if len(text) > MAX_LENGTH:
         raise UsageError(f"the query is longer than {MAX_LENGTH} characters")
-    if "," in known.get(words.key(folded := words.fold(text)), ""):  # a tag such as "Paris, France"
-        return (Word(folded),)
+    # Folding twice can differ from folding once, and a keyword may be typed either as it was given or as it is listed.
+    folded = text if text in known.stored else words.fold(text)
+    if folded not in known.stored:
+        return _terms(folded, known, unknown)
+    # A keyword can be anything, even "me", "no entry" or "light blue". Typed alone, it is always found.
+    try:
+        others = _terms(folded, known._replace(stored=frozenset()), "refuse")
+    except UsageError:
+        others = ()
+    is_colours = others and all(isinstance(term, Colour) for term in others)
+    return (Either(Word(folded), others) if is_colours else Word(folded),)
+
+
+def _terms(folded: str, known: KnownWords, unknown: str) -> tuple[Term, ...]:
     terms: list[Colour | Word] = []
     descriptions: list[FreeText] = []
-    for clause in _clauses(folded):
+    for clause in _clauses(folded, known.stored):
         items = list(_read(clause, known))
         strangers = [item.text for item in items if isinstance(item, Mark) and item.kind == "unknown"]
         if strangers and unknown == "refuse":
             raise UsageError(f"{unknown_word(strangers[0], known)} {_FREE_TEXT}")
         if strangers and unknown == "describe":
-            explicit = [token for token in clause if token["prefix"] or token["forced"] or token["hex"]]
+            explicit = [t for t in clause if isinstance(t, Word) or t["prefix"] or t["forced"] or t["hex"]]
             descriptions.append(FreeText(" ".join(token[0] for token in clause if token not in explicit)))
             items = list(_read(explicit, known))
         arrange([Word(i.text) if isinstance(i, Mark) and i.kind == "unknown" else i for i in items], terms)
@@ -77,20 +100,45 @@ def parse(text: str, known: Mapping[str, str], unknown: str = "refuse") -> tuple
     return tuple(dict.fromkeys([*descriptions, *terms]))
 
 
-def _clauses(folded: str) -> list[list[re.Match[str]]]:
-    clauses: list[list[re.Match[str]]] = [[]]
-    for token in _TOKEN.finditer(folded):
-        if token["comma"]:
+def _clauses(folded: str, stored: frozenset[str]) -> list[list[Token]]:
+    clauses: list[list[Token]] = [[]]
+    position = 0
+    while token := _TOKEN.search(folded, position):
+        if literal := _stored_keyword(folded, token.start(), stored):
+            clauses[-1].append(literal[0])
+        elif token["comma"]:
             clauses.append([])
         else:
             clauses[-1].append(token)
+        position = literal[1] if literal else token.end()
     return clauses
 
 
-def _read(tokens: list[re.Match[str]], known: Mapping[str, str]) -> Iterator[Item]:
+def _stored_keyword(folded: str, start: int, stored: frozenset[str]) -> tuple[Word, int] | None:
+    """The longest keyword that is spelt out at a position and would otherwise be misread, and where it ends.
+
+    That is any keyword after `tag:` or in double quotes, and one that holds the query's own punctuation.
+    """
+    prefix = _KEYWORD_PREFIX.match(folded, start)
+    start = prefix.end() if prefix else start
+    ends = [end.start() for end in _WORD_END.finditer(folded, start + 1, start + 2 * words.MAX_KEYWORD_BYTES)]
+    for end in reversed(ends):
+        typed = folded[start:end]
+        inside = typed[1:-1] if len(typed) > 2 and typed[0] in '"“' and typed[-1] in '"”' else ""
+        for keyword in (typed if prefix or _PUNCTUATED.search(typed) else "", inside, inside.replace('\\"', '"')):
+            if keyword in stored:
+                return Word(keyword, tagged=bool(prefix and prefix[1] == "tag")), end
+    return None
+
+
+def _read(tokens: list[Token], known: KnownWords) -> Iterator[Item]:
     run: list[str] = []
     for token in tokens:
-        if token["plain"] or (token["hex"] and not token["prefix"] and words.key(token[0]) in known):
+        if isinstance(token, Word):
+            yield from (*_read_phrases(run, known), token)
+            run = []
+            continue
+        if token["plain"]:
             run += words.split(token[0])
             continue
         yield from _read_phrases(run, known)
@@ -103,21 +151,23 @@ def _read(tokens: list[re.Match[str]], known: Mapping[str, str]) -> Iterator[Ite
             yield Mark("share", token["share"] + "%")
         elif prefix.startswith("col") or (token["hex"] and not prefix):
             yield _forced_colour(value)
-        elif words.key(value := value.strip()) in known:
+        elif words.key(value := value.strip()) in known.spellings:
             yield Word(value, tagged=prefix == "tag")
         elif value:
             yield Word(value, tagged=True) if prefix == "tag" else Mark("unknown", value)
     yield from _read_phrases(run, known)
 
 
-def _read_phrases(run: list[str], known: Mapping[str, str]) -> Iterator[Item]:
+def _read_phrases(run: list[str], known: KnownWords) -> Iterator[Item]:
     stems = [words.stem(word) for word in run]
     start = 0
     while start < len(run):
         for end in range(min(len(run), start + _LONGEST_PHRASE), start, -1):
-            if item := _phrase(run[start:end], " ".join(stems[start:end]), known):
+            if item := _phrase(run[start:end], " ".join(stems[start:end]), known.spellings):
                 break
         item = item or Mark("unknown", run[start])
+        if item.text == "me" and "me" in known.stored and run[start - 1 : start] not in (["show"], ["find"]):
+            item = Word("me")
         if not isinstance(item, Mark) or item.kind != "filler":
             yield item
         start = end
@@ -174,9 +224,10 @@ def _forced_colour(text: str) -> Colour:
     raise UsageError(f"unknown colour {text!r}: use a name such as blue or navy, or #rrggbb")
 
 
-def unknown_word(word: str, known: Mapping[str, str]) -> str:
+def unknown_word(word: str, known_words: KnownWords) -> str:
     from difflib import get_close_matches
 
+    known = known_words.spellings
     if words.key(word) in (*NAMES, *PLACES):
         return f"unknown word {word!r}: it is a colour or a place, but not yet a keyword or tag."
     near = [known.get(key, key) for key in get_close_matches(words.key(word), {*known, *NAMES, *PLACES}, 3, 0.7)]

@@ -32,11 +32,20 @@ class FreeText(NamedTuple):
     text: str
 
 
-Term = Colour | Word | FreeText
+class Either(NamedTuple):
+    """Text that is a stored keyword, and also reads as other terms."""
+
+    word: Word
+    others: tuple["Term", ...]
+
+
+Term = Colour | Word | FreeText | Either
 
 
 def label(term: Term) -> str:
     """A term as a user would type it."""
+    if isinstance(term, Either):
+        return term.word.text
     if isinstance(term, FreeText):
         return term.text
     share = f"{term.share * 100:g}% " if isinstance(term, Colour) and term.share is not None else ""

@@ -55,3 +55,9 @@ def stem(word: str) -> str:
 def key(folded: str) -> str:
     """What two spellings of one keyword have in common."""
     return " ".join(map(stem, split(folded))) or folded
+
+
+def differ_in_number(first: str, second: str) -> bool:
+    """Whether two spellings with one `key` are a singular and its plural. "Marie" and "Mary" are not."""
+    pairs = zip(split(first), split(second), strict=False)
+    return all(a == b or a.endswith("s") != b.endswith("s") or a in _IRREGULAR or b in _IRREGULAR for a, b in pairs)

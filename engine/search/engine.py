@@ -10,12 +10,12 @@ from pixhound.cores import usable_cores
 from pixhound.errors import UsageError
 from pixhound.query.filters import NO_FILTERS
 from pixhound.query.parse import parse
-from pixhound.query.terms import Colour, FreeText, Word
+from pixhound.query.terms import Colour, Either, FreeText, Term, Word
 from pixhound.results import Hit, Hits
 from pixhound.search.examples import Example, require_shipped_scene_model
 from pixhound.search.expand import expanded
 from pixhound.search.fusion import Fusion
-from pixhound.search.keywords import KeywordPart, LearnedKeyword, WeightedLinks
+from pixhound.search.keywords import KeywordPart, LearnedKeyword, TagOrTerms, WeightedLinks
 from pixhound.search.parts import ColourPart, LargestClasses, Likeness, Part, TextLikeness
 from pixhound.search.rank import APPROXIMATE_DEPTH, SPARE, Fetched, Ranking, rank
 from pixhound.search.refine import KernelFeedback, rocchio
@@ -142,6 +142,8 @@ class Search:
     def _dress(self, selection: Selection, best: Ranking, scores: NDArray[Any]) -> list[Hit]:
         segment = selection.segment
         hits = list(map(Hit, best.ids.tolist(), segment.paths.of(best.rows), scores.tolist()))
+        for hit in hits:
+            hit._origin = self.snapshot.origin
         if self._keywords:
             matches = [part.matches(segment, best.rows) for part in self._keywords]
             alike = all(each == matches[0] for each in matches)
@@ -157,11 +159,15 @@ class Search:
 
 
 def _read_text(text: str, snapshot: Snapshot, tables: Tables) -> tuple[list[Part], list[str]]:
-    lexicon, neural, learned = snapshot.lexicon(tables), snapshot.schema.neural, snapshot.settings.learned
-    palette = snapshot.descriptors.colour.palette
-    terms = parse(text, lexicon.known, "describe" if neural else "refuse")
+    terms = parse(text, snapshot.lexicon(tables).known, "describe" if snapshot.schema.neural else "refuse")
     if not terms:
         raise UsageError(f"the query {text!r} holds no colour or keyword")
+    return _parts_of(terms, snapshot, tables)
+
+
+def _parts_of(terms: tuple[Term, ...], snapshot: Snapshot, tables: Tables) -> tuple[list[Part], list[str]]:
+    lexicon, neural, learned = snapshot.lexicon(tables), snapshot.schema.neural, snapshot.settings.learned
+    palette = snapshot.descriptors.colour.palette
     parts: list[Part] = []
     notes = []
     for term in terms:
@@ -174,8 +180,16 @@ def _read_text(text: str, snapshot: Snapshot, tables: Tables) -> tuple[list[Part
             if meaning.vocabulary is not None:
                 require_shipped_scene_model(snapshot.schema)
             parts.append((LearnedKeyword if learned else WeightedLinks)(term, meaning, snapshot, tables))
+            if meaning.stands_in:
+                notes.append(f"there is no keyword {term.text!r}, so {meaning.keywords[0]!r} was used")
             if term.place and not meaning.colours:
                 notes.append(f"{term.text!r} has no linked colours, so its place was not used")
+        elif isinstance(term, Either):
+            tag = _parts_of((term.word._replace(tagged=True),), snapshot, tables)[0][0]
+            others, more = _parts_of(term.others, snapshot, tables)
+            assert isinstance(tag, KeywordPart)
+            parts.append(TagOrTerms(tag, Fusion(others, learned)))
+            notes += more
         elif isinstance(term, FreeText) and neural:
             parts.append(TextLikeness(term.text, neural.embed_text(term.text), neural.typical_match))
     weighted = [part for part in parts if isinstance(part, WeightedLinks)]

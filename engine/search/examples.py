@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from pixhound.descriptors.features import Descriptors
 from pixhound.errors import NotIndexedError, StoreError, UsageError
+from pixhound.images.content import digest_at
+from pixhound.images.walk import list_files
 from pixhound.paths import canonical
 from pixhound.records import Record
-from pixhound.results import Duplicate, Photo, printable
+from pixhound.results import Duplicate, Hit, Photo, printable
 from pixhound.segments.schema import Schema
 from pixhound.store.layout import Tables
 
@@ -26,6 +28,8 @@ def _path_of(image: ImageLike) -> str | None:
 
 def find_record(tables: Tables, image: ImageLike, features: bool = False) -> Record | None:
     """The live photo that an image names, if any. An id that names none is an error."""
+    if isinstance(image, Hit) and image._origin == tables.origin:
+        image = image.id  # its file may have been renamed since
     if isinstance(image, int | np.integer) and not isinstance(image, bool):
         record = tables.record(int(image), features)
         if record is None or record.retired:
@@ -45,6 +49,17 @@ def require_record(tables: Tables, image: ImageLike, features: bool = False) -> 
     if os.path.isdir(path):
         raise UsageError(f"{printable(path)} is a folder: name the photos in it")
     raise NotIndexedError(f"{printable(path)} is not in the index: add it with `pixhound index`")
+
+
+def holds_another(record: Record) -> bool:
+    """Whether the record's file is there, but with other bytes than were indexed."""
+    folder, name = os.path.split(record.file.path)
+    if list_files(folder, [name]).stamps.get(name, record.file.stamp) == record.file.stamp:
+        return False
+    try:
+        return digest_at(record.file.path) != record.content.digest
+    except OSError:
+        return False
 
 
 def is_unchanged(record: Record) -> bool | None:

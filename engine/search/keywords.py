@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from pixhound.descriptors.vocabulary import shipped_vocabulary
 from pixhound.query.terms import Word, label
-from pixhound.records import Source
+from pixhound.records import Origin
 from pixhound.regions import ANYWHERE
+from pixhound.search.fusion import Fusion
 from pixhound.search.lexicon import Meaning
 from pixhound.search.links import find_links
 from pixhound.search.parts import FAR, Part
@@ -24,6 +25,8 @@ from pixhound.store.layout import Tables
 BEST_GUESS = 0.8
 _MOST_EXAMPLES = 24
 _SHARPNESS = 3.0
+# What many marks can add to a built-in word's log odds, and the number of marks that can add half of that.
+_MOST_CORRECTION, _FEW_MARKS = 3.5, 3
 _TIE_BREAK = 1e-6
 
 
@@ -40,7 +43,7 @@ class KeywordPart(Part):
     def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
         self.label = label(term)
         self.term = term
-        self.links = find_links(snapshot, tables, meaning.keywords)
+        self.links = find_links(snapshot, tables, meaning.keywords, snapshot.settings.learned and not term.tagged)
         self.required = not term.negated
         palette = snapshot.descriptors.colour.palette
         self._names = [palette.names.index(colour) for colour in meaning.colours]
@@ -58,10 +61,10 @@ class KeywordPart(Part):
         found = [self.unlinked_match] * len(rows)
         if links := self.links.get(segment):
             positions, which = links.among(rows)
-            for position, weight, source in zip(
-                positions.tolist(), links.weights[which].tolist(), links.sources[which].tolist(), strict=True
+            for position, weight, origin in zip(
+                positions.tolist(), links.weights[which].tolist(), links.origins[which].tolist(), strict=True
             ):
-                found[position] = "" if not weight else "feedback" if source == Source.FEEDBACK else "tag"
+                found[position] = "" if not weight else "feedback" if origin == Origin.FEEDBACK else "tag"
         return found
 
 
@@ -138,8 +141,17 @@ class LearnedKeyword(KeywordPart):
         return np.zeros(len(block), np.float32)
 
     def _corrected(self, guess: NDArray[Any], to_lesson: NDArray[Any]) -> NDArray[Any]:
-        """Squeezed into 0..1 without flattening either end, so that the order survives."""
-        return np.asarray(1 / (1 + np.exp(-(8 * (guess + self._lesson.predict(to_lesson) - 0.5)).clip(-60, 60))))
+        """The guess as the marks correct it, inside 0..1 and without flattening either end."""
+        correction = self._lesson.predict(to_lesson)
+        if self._word is None:  # the marks are all that is known, or nearly
+            log_odds = 8 * (guess + correction - 0.5)
+        else:
+            # Good guesses all have chances near 1, so only their odds tell them apart. A few marks may be slips.
+            marks, guess = len(self._lesson.vectors), guess.clip(1e-30, 1 - 1e-7)
+            log_odds = (
+                np.log(guess / (1 - guess)) + _MOST_CORRECTION * marks**2 / (marks**2 + _FEW_MARKS**2) * correction
+            )
+        return np.asarray(1 / (1 + np.exp(-log_odds.clip(-60, 60))))
 
     def _guess(self, block: Block) -> NDArray[Any]:
         guess = self._untaught(block)
@@ -174,3 +186,16 @@ class LearnedKeyword(KeywordPart):
             above = weights / (weights + 1) * (in_place[positions] if self._placed else 1)
             scores[positions] = np.where(weights > 0, BEST_GUESS + (1 - BEST_GUESS) * above, 0)
         return self._signed(scores)
+
+
+class TagOrTerms(Part):
+    """A text that is a tag and also reads as something else, such as "light blue". The tagged photos come first."""
+
+    has_colour = True
+
+    def __init__(self, tag: KeywordPart, others: Fusion) -> None:
+        self.tag, self._others = tag, others
+        self.label, self.required = tag.label, any(part.required for part in others.parts)
+
+    def score(self, block: Block) -> NDArray[Any]:
+        return np.asarray(np.maximum(self.tag.score(block), BEST_GUESS * self._others.scores(self._others.raw(block))))

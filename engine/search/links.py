@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.records import Mark, Origin
 from pixhound.search.snapshot import Snapshot
 from pixhound.segments.segment import Segment
 from pixhound.store.layout import LINK_ROWS, Tables
@@ -14,7 +15,7 @@ from pixhound.vectors.index import Rows
 class SegmentLinks(NamedTuple):
     rows: NDArray[np.intp]  # ascending
     weights: NDArray[np.float64]  # 0 for a deleted link
-    sources: NDArray[np.uint8]
+    origins: NDArray[np.uint8]
     best_first: NDArray[np.intp]  # the rows of the links that are not deleted
 
     def among(self, rows: Rows) -> tuple[NDArray[np.intp], Any]:
@@ -27,11 +28,21 @@ class SegmentLinks(NamedTuple):
         return positions, found[positions]
 
 
-def find_links(snapshot: Snapshot, tables: Tables, keywords: tuple[str, ...]) -> dict[Segment, SegmentLinks]:
+def _as_ranked(links: NDArray[Any]) -> NDArray[Any]:
+    """A bad mark overrules a tag, and a file's keyword that was taken off says nothing."""
+    links = links[(links["weight"] > 0) | (links["flags"] != Origin.FILE)]
+    links["weight"][links["flags"] >> 2 & 3 == Mark.BAD] = 0
+    return np.asarray(links)
+
+
+def find_links(
+    snapshot: Snapshot, tables: Tables, keywords: tuple[str, ...], marks_count: bool = False
+) -> dict[Segment, SegmentLinks]:
     """The links of live photos to any of the keywords, for each segment that has some. The heaviest counts."""
 
     def read() -> dict[Segment, SegmentLinks]:
         lists = [links for keyword in keywords if len(links := tables.links(keyword))]
+        lists = list(map(_as_ranked, lists)) if marks_count else lists
         links = lists[0] if len(lists) == 1 else np.concatenate([np.empty(0, LINK_ROWS), *lists])
         if len(lists) > 1:
             links = links[np.lexsort((-links["weight"], links["id"]))]
@@ -43,7 +54,7 @@ def find_links(snapshot: Snapshot, tables: Tables, keywords: tuple[str, ...]) ->
             rows, weights = rows[live], links["weight"].astype(np.float64)[here][live]
             if len(rows):
                 order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-                found[segment] = SegmentLinks(rows, weights, links["source"][here][live], rows[order])
+                found[segment] = SegmentLinks(rows, weights, links["flags"][here][live] & 3, rows[order])
         return found
 
-    return snapshot.keep("links", keywords, read)
+    return snapshot.keep("links", (keywords, marks_count), read)

@@ -17,7 +17,8 @@ _MOST_KEPT = {"terms": 1024, "links": 256, "selection": 8}
 
 
 class Snapshot:
-    def __init__(self, catalogue: Catalogue, version: int) -> None:
+    def __init__(self, catalogue: Catalogue, version: int, origin: int) -> None:
+        self.origin = origin
         self.catalogue = catalogue
         self.version = version
         self.schema = catalogue.schema
@@ -29,7 +30,7 @@ class Snapshot:
 
     def lexicon(self, tables: Tables) -> Lexicon:
         if self._lexicon is None:
-            self._lexicon = Lexicon(tables.keywords(), self.settings.learned)
+            self._lexicon = Lexicon(tables, self.settings.learned)
         return self._lexicon
 
     def keep(self, kind: str, key: Hashable, make: Callable[[], Value]) -> Value:
@@ -76,7 +77,7 @@ class Snapshots:
             catalogue = latest.catalogue if latest else None
             if catalogue is None or catalogue.generation != tables.blob("generation"):
                 catalogue = Catalogue(self._store, tables, catalogue, files)
-            snapshot = Snapshot(catalogue, version)
+            snapshot = Snapshot(catalogue, version, tables.origin)
             if latest is None or latest.version < version:
                 self._latest = snapshot
             return snapshot

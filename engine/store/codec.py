@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.records import Content, File, Record
+from pixhound.records import Content, File, Record, State
 
-# digest, size, modified, stamp, width, height, taken, codebook, retired, and the lengths of path, keywords, features
-_HEADER = struct.Struct("<16sQqQIIqH?HIH")
+# digest, size, modified, stamp, width, height, taken, codebook, state, and the lengths of path, keywords, features
+_HEADER = struct.Struct("<16sQqQIIqHBHIH")
 _UNDATED = -(1 << 63)
 # The last bytes of the features, the scene vector and the outline, have few zeros and are kept as they are.
 _DENSE = 384
@@ -28,7 +28,7 @@ def encode(record: Record) -> bytes:
         content.height,
         _UNDATED if content.taken is None else content.taken,
         content.codebook,
-        record.retired,
+        record.state,
         len(file.path),
         len(keywords),
         len(sparse),
@@ -38,14 +38,14 @@ def encode(record: Record) -> bytes:
 
 
 def _without_features(id: int, value: bytes) -> tuple[Record, int, int]:
-    digest, size, modified, stamp, width, height, taken, codebook, retired, path, keywords, length = (
-        _HEADER.unpack_from(value)
+    digest, size, modified, stamp, width, height, taken, codebook, state, path, keywords, length = _HEADER.unpack_from(
+        value
     )
     path += _HEADER.size
     end = path + keywords
     embedded = tuple(value[path:end].decode().split("\0")) if keywords else ()
     content = Content(digest, width, height, None if taken == _UNDATED else taken, embedded, codebook, b"")
-    return Record(id, File(value[_HEADER.size : path], size, modified, stamp), content, retired), end, length
+    return Record(id, File(value[_HEADER.size : path], size, modified, stamp), content, State(state)), end, length
 
 
 def _expand(packed: Sequence[bytes], length: int) -> NDArray[np.uint8]:
@@ -62,7 +62,7 @@ def decode(id: int, value: bytes, features: bool = True) -> Record:
     if not features:
         return record
     expanded = _expand([value[start:]], length).tobytes() + value[start:][-_DENSE:]
-    return Record(id, record.file, Content(*record.content[:-1], expanded), record.retired)
+    return Record(id, record.file, Content(*record.content[:-1], expanded), record.state)
 
 
 def decode_many(items: Sequence[tuple[int, bytes]], length: int) -> tuple[list[Record], NDArray[np.uint8]]:

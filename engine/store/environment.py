@@ -13,11 +13,12 @@ import lmdb
 from pixhound.errors import StoreError
 from pixhound.results import printable
 from pixhound.store.faults import damaged, explain, reporting
-from pixhound.store.layout import DATA, FORMAT, TABLES, Tables
-from pixhound.store.lock import LOCK_FILE, PATIENCE, indexer_lock
+from pixhound.store.layout import DATA, FORMAT, MOST_TABLES, TABLES, Tables
+from pixhound.store.lock import LOCK_FILE, PATIENCE, files_lock, indexer_lock
 
 Result = TypeVar("Result")
 
+LOCKS = "lock.mdb"
 _UNFINISHED = "data.mdb.new"
 # What may stand in a folder that is about to become an index.
 _HARMLESS = {_UNFINISHED, LOCK_FILE, ".DS_Store", "lost+found"}
@@ -25,7 +26,11 @@ _SPARE_MAP = 64 << 20
 
 # LMDB forbids two environments on one file in a process, so all Collections on a folder share one Store.
 _open_stores: "weakref.WeakValueDictionary[tuple[int, int], Store]" = weakref.WeakValueDictionary()
-_opening = threading.Lock()
+OPENING = threading.Lock()
+
+
+class OlderFormatError(Exception):
+    """The store must be migrated before it can be opened."""
 
 
 def open_store(folder: Path) -> "Store | None":
@@ -40,39 +45,73 @@ def open_store(folder: Path) -> "Store | None":
         status = (folder / DATA).stat()
     except OSError as error:
         raise StoreError(f"cannot use {printable(folder)} as an index: {error.strerror}") from None
-    with _opening:
+    with OPENING:
         if (store := _open_stores.get(key := (status.st_dev, status.st_ino))) is None:
             store = _open_stores[key] = Store(folder)
+        elif not store.is_current():
+            store.follow(folder)
         return store
 
 
 def create_store(folder: Path, fill: Callable[[Tables], None]) -> None:
     """Make the store under another name and rename it, so that a store that exists is always whole."""
+
+    def start(tables: Tables) -> None:
+        tables.set("format", FORMAT)
+        tables.set("identity", os.urandom(8).hex())
+        fill(tables)
+
     with reporting(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with indexer_lock(folder):
-            if (folder / DATA).exists():
-                return
-            (folder / _UNFINISHED).unlink(missing_ok=True)
-            path: Any = os.fsencode(folder / _UNFINISHED)
-            with lmdb.open(path, _SPARE_MAP, subdir=False, lock=False, max_dbs=len(TABLES), mode=0o644) as environment:
-                handles = {name: environment.open_db(name.encode(), **flags) for name, flags in TABLES.items()}
-                with environment.begin(write=True) as transaction:
-                    tables = Tables(transaction, handles)
-                    tables.set("format", FORMAT)
-                    fill(tables)
-            (folder / _UNFINISHED).replace(folder / DATA)
+            if not (folder / DATA).exists():
+                _write_file(folder / _UNFINISHED, _SPARE_MAP, start)
+                (folder / _UNFINISHED).replace(folder / DATA)
+
+
+def _write_file(file: Path, map_size: int, fill: Callable[[Tables], None]) -> None:
+    file.unlink(missing_ok=True)
+    path: Any = os.fsencode(file)
+    with lmdb.open(path, map_size, subdir=False, lock=False, max_dbs=MOST_TABLES, mode=0o644) as environment:
+        handles = {name: environment.open_db(name.encode(), **flags) for name, flags in TABLES.items()}
+        with environment.begin(write=True) as transaction:
+            fill(Tables(transaction, handles))
+
+
+def _inode(path: bytes) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
+
+
+def replaced(folder: Path) -> StoreError:
+    return StoreError(
+        f"the index in {printable(folder)} has been replaced or moved since it was opened, so the ids of its photos "
+        "may mean others now: open it again, or restart `pixhound serve`"
+    )
 
 
 class Store:
     """Transactions on one index, from any thread. They must not nest."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
         self._environment: lmdb.Environment | None = None
+        self._writable = False
+        self._data_inode = _inode(os.fsencode(folder / DATA))
         self._forget_threads()
+        self.follow(folder)
+
+    def follow(self, folder: Path) -> None:
+        """Open the store's file again, in the folder where it now is."""
+        self.folder = folder
+        self._data_path, self._locks_path = os.fsencode(folder / DATA), os.fsencode(folder / LOCKS)
         with reporting(folder):
-            self._open(writable=False)
+            self._reopen(writable=False)
+
+    def is_current(self) -> bool:
+        """Whether its folder still holds the very files that it has open."""
+        return (_inode(self._data_path), _inode(self._locks_path)) == (self._data_inode, self._locks_inode)
 
     def _forget_threads(self) -> None:
         self._process = os.getpid()
@@ -82,7 +121,14 @@ class Store:
 
     def _open(self, writable: bool, at_least: int = 0) -> None:
         """Start read-only, since opening tables for writing would wait for any other process's write."""
-        data, lock = self.folder / DATA, self.folder / "lock.mdb"
+        with files_lock(self.folder, exclusive=False):
+            if _inode(self._data_path) != self._data_inode:
+                raise replaced(self.folder)
+            self._open_files(writable, at_least)
+            self._locks_inode = _inode(self._locks_path)
+
+    def _open_files(self, writable: bool, at_least: int) -> None:
+        data, lock = self.folder / DATA, self.folder / LOCKS
         if (size := data.stat().st_size) == 0:
             raise damaged(self.folder, f"{DATA} is empty")
         if self._environment is not None:
@@ -96,7 +142,7 @@ class Store:
             lock=os.access(lock if lock.exists() else self.folder, os.W_OK),
             create=False,
             mode=0o644,
-            max_dbs=len(TABLES),
+            max_dbs=MOST_TABLES,
             max_readers=1024,
         )
         try:
@@ -127,7 +173,9 @@ class Store:
             raise StoreError(
                 f"{printable(self.folder)} holds another program's database, not a pixhound index"
             ) from None
-        if version != FORMAT:
+        if version < FORMAT:
+            raise OlderFormatError
+        if version > FORMAT:
             raise StoreError(
                 f"the index in {printable(self.folder)} has format {version}, not {FORMAT}: upgrade pixhound"
             )
@@ -195,6 +243,8 @@ class Store:
                 assert self._environment is not None
                 try:
                     with transaction:
+                        if not self.is_current():  # the change would go to a file that nobody reads
+                            raise replaced(self.folder)
                         result = change(tables := Tables(transaction, self._handles))
                         if tables.photos_changed:
                             tables.count_up("generation")
@@ -213,9 +263,32 @@ class Store:
             self.write(lambda _: None)
             yield
 
+    def rewrite(self, change: Callable[[Tables], None]) -> None:
+        """Copy what the store holds, with a change, into a new file that takes its place. Needs the indexer lock.
+
+        LMDB leaves deleted bytes in its free pages and in the slack of others, even in a compacted copy.
+        """
+
+        def copy(old: Tables) -> None:
+            def fill(new: Tables) -> None:
+                old.copy_to(new)
+                new.count_up("rewrites")
+                change(new)
+
+            try:
+                _write_file(self.folder / _UNFINISHED, 2 * (self.folder / DATA).stat().st_size + _SPARE_MAP, fill)
+                # The lock file describes the old data. It goes first, so that the two are never paired wrongly.
+                with files_lock(self.folder, exclusive=True):
+                    (self.folder / LOCKS).unlink(missing_ok=True)
+                    (self.folder / _UNFINISHED).replace(self.folder / DATA)
+            finally:
+                (self.folder / _UNFINISHED).unlink(missing_ok=True)
+
+        self.write(copy)  # inside a write, so that no tag is added to the old file meanwhile
+
     def _fill_out(self, environment: lmdb.Environment) -> None:
         """LMDB may leave its last free pages unwritten, which looks like truncation and costs a full check."""
-        if self._missing_bytes(environment) > 0:
+        if self.is_current() and self._missing_bytes(environment) > 0:
             with contextlib.suppress(lmdb.Error, OSError), environment.begin(write=True):
                 if (missing := self._missing_bytes(environment)) > 0:
                     os.truncate(self.folder / DATA, (self.folder / DATA).stat().st_size + missing)

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
 from pixhound.paths import within
-from pixhound.records import SOURCES, Link, Record
+from pixhound.records import Link, Record
 from pixhound.store import codec
 
-FORMAT = 1
+FORMAT = 2
 DATA = "data.mdb"
+MOST_TABLES = 64
 _FIXED = {"dupsort": True, "dupfixed": True}
 TABLES: dict[str, dict[str, Any]] = {
     "meta": {},  # name -> JSON or raw bytes
@@ -26,17 +27,21 @@ TABLES: dict[str, dict[str, Any]] = {
     "pending": {},  # ids changed since the segments were written
     "embeddings": {},  # id -> neural vector
     "keywords": {},  # keyword -> its colours
-    "links": _FIXED,  # keyword -> id, weight, source
+    "links": _FIXED,  # keyword -> id, weight, flags
     "photo_keywords": {"dupsort": True},  # id -> keywords
     "rules": {},  # path -> JSON: a root with its excludes, or a removal
     "folders": {},  # path -> JSON: which directory stood there
     "failures": {},  # path -> JSON: why the file was not indexed
+    "heirs": {},  # id -> JSON: the id of the photo that gets its tags when its file goes
+    "waiting": {},  # id -> JSON: true, if its file has gone and no other photo has its tags
+    "removed_links": {},  # id -> JSON: the links of a removed photo
+    "history": {},  # number -> JSON: what a change of keywords replaced
 }
 
 _ID = struct.Struct(">I")
 _FILE = struct.Struct(">8sQI")
 _LINK = struct.Struct(">IdB")
-LINK_ROWS = np.dtype([("id", ">u4"), ("weight", ">f8"), ("source", "u1")])
+LINK_ROWS = np.dtype([("id", ">u4"), ("weight", ">f8"), ("flags", "u1")])
 _KEY_PREFIX = 480  # LMDB's keys end at 511 bytes
 
 
@@ -64,16 +69,29 @@ class Tables:
         self._txn = transaction
         self._db = handles
         self.photos_changed = False
+        # While these are not None, they gather each link and each keyword's colours as they were before a change.
+        self.replaced_links: dict[tuple[str, int], Link | None] | None = None
+        self.replaced_colours: dict[str, list[str] | None] | None = None
 
     @property
     def version(self) -> int:
         return self._txn.id()
+
+    @property
+    def origin(self) -> int:
+        """The same for every state of one index, and different for any other."""
+        return int(self.get("identity"), 16)
 
     def size(self, table: str) -> int:
         return self._txn.stat(self._db[table])["entries"]
 
     def clear(self, table: str) -> None:
         self._txn.drop(self._db[table], delete=False)
+
+    def copy_to(self, other: "Tables") -> None:
+        for table in self._db:
+            for key, value in self._cursor(table):
+                other._txn.put(key, value, append=not TABLES[table], db=other._db[table])
 
     def _cursor(self, table: str) -> "lmdb.Cursor[bytes]":
         return self._txn.cursor(self._db[table])
@@ -137,6 +155,13 @@ class Tables:
         put(key, b"", db=db["pending"])
         self.photos_changed = True
 
+    def erase_record(self, record: Record) -> None:
+        self._txn.delete(*_content_entry(record), db=self._db["contents"])
+        self._txn.delete(*_file_entry(record), db=self._db["files"])
+        for table in ("photos", "embeddings", "pending", "heirs", "waiting", "removed_links"):
+            self._txn.delete(_ID.pack(record.id), db=self._db[table])
+        self.photos_changed = True
+
     def is_listed(self, record: Record) -> bool:
         """Whether both look-up tables agree with a record."""
         by_path = self._cursor("files").set_key_dup(*_file_entry(record))
@@ -167,6 +192,9 @@ class Tables:
             if within(folder, top):
                 yield folder
             found = cursor.next_nodup()
+
+    def has_photos_at(self, path: bytes) -> bool:
+        return self.file_at(path) is not None or next(self.folders_under(path), None) is not None
 
     def ids_under(self, path: bytes) -> list[int]:
         """The live photo at a path, or those in and below a folder."""
@@ -205,13 +233,35 @@ class Tables:
         return {key.decode(): value.decode().split() for key, value in self._cursor("keywords")}
 
     def set_keyword(self, keyword: str, colours: list[str] | None) -> None:
+        if self.replaced_colours is not None:
+            self.replaced_colours.setdefault(keyword, self.colours_of(keyword))
         if colours is None:
             self._txn.delete(keyword.encode(), db=self._db["keywords"])
         else:
             self._txn.put(keyword.encode(), " ".join(colours).encode(), db=self._db["keywords"])
 
     def add_keyword(self, keyword: str) -> None:
-        self._txn.put(keyword.encode(), b"", overwrite=False, db=self._db["keywords"])
+        if self.colours_of(keyword) is None:
+            self.set_keyword(keyword, [])
+
+    def colours_of(self, keyword: str) -> list[str] | None:
+        value = self._txn.get(keyword.encode(), db=self._db["keywords"])
+        return None if value is None else value.decode().split()
+
+    def forget_if_unused(self, keyword: str) -> None:
+        if not (self.colours_of(keyword) or self.has_links(keyword)):
+            self.set_keyword(keyword, None)
+
+    def has_links(self, keyword: str) -> bool:
+        return self._txn.get(keyword.encode(), db=self._db["links"]) is not None
+
+    def linked_keywords(self) -> frozenset[str]:
+        return frozenset(key.decode() for key in self._cursor("links").iternext_nodup())
+
+    def keywords_in_use(self) -> dict[str, list[str]]:
+        """Those that have colours or links. A tag that has been taken off its last photo has neither."""
+        linked = self.linked_keywords()
+        return {keyword: colours for keyword, colours in self.keywords().items() if colours or keyword in linked}
 
     def links(self, keyword: str) -> NDArray[Any]:
         """A keyword's links as LINK_ROWS, by id."""
@@ -220,8 +270,7 @@ class Tables:
     def link(self, keyword: str, id: int) -> Link | None:
         if (value := self._value_starting("links", keyword.encode(), _ID.pack(id), _LINK.size)) is None:
             return None
-        _, weight, source = _LINK.unpack(value)
-        return Link(weight, SOURCES[source])
+        return Link.from_flags(*_LINK.unpack(value)[1:])
 
     def links_of(self, id: int) -> dict[str, Link]:
         cursor = self._cursor("photo_keywords")
@@ -235,14 +284,45 @@ class Tables:
         name = keyword.encode()
         if (old := self.link(keyword, id)) == link:
             return
+        if self.replaced_links is not None:
+            self.replaced_links.setdefault((keyword, id), old)
         if old:
-            self._txn.delete(name, _LINK.pack(id, *old), db=self._db["links"])
+            self._txn.delete(name, _LINK.pack(id, old.weight, old.flags), db=self._db["links"])
         if link is None:
             self._txn.delete(_ID.pack(id), name, db=self._db["photo_keywords"])
         else:
             self.add_keyword(keyword)
-            self._txn.put(name, _LINK.pack(id, *link), db=self._db["links"])
+            self._txn.put(name, _LINK.pack(id, link.weight, link.flags), db=self._db["links"])
             self._txn.put(_ID.pack(id), name, db=self._db["photo_keywords"])
+
+    def put_links_away(self, id: int) -> None:
+        """Keep a removed photo's links where no list, count, suggestion or export sees them."""
+        links = self.links_of(id)
+        for keyword in links:
+            self.set_link(keyword, id, None)
+            self.forget_if_unused(keyword)
+        self.set_entry("removed_links", id, {name: [link.weight, link.flags] for name, link in links.items()} or None)
+
+    def bring_links_back(self, id: int) -> None:
+        for keyword, link in (self.entry("removed_links", id) or {}).items():
+            self.set_link(keyword, id, Link.from_flags(*link))
+        self.set_entry("removed_links", id, None)
+
+    # The tables keyed by a number: heirs, waiting, removed_links and history
+
+    def entry(self, table: str, number: int) -> Any:
+        value = self._txn.get(_ID.pack(number), db=self._db[table])
+        return None if value is None else json.loads(value)
+
+    def set_entry(self, table: str, number: int, entry: Any) -> None:
+        """Store a JSON value under a number; None deletes it."""
+        if entry is None:
+            self._txn.delete(_ID.pack(number), db=self._db[table])
+        else:
+            self._txn.put(_ID.pack(number), json.dumps(entry).encode(), db=self._db[table])
+
+    def numbers(self, table: str) -> list[int]:
+        return list(map(int.from_bytes, self._cursor(table).iternext(values=False)))
 
     # The tables keyed by path: rules, folders and failures
 

@@ -1,4 +1,4 @@
-"""The lock held by whoever changes photo records or segments. Tags and searches do not need it."""
+"""Locks between processes."""
 
 import contextlib
 import fcntl
@@ -25,6 +25,7 @@ def _take(descriptor: int) -> bool:
 
 @contextlib.contextmanager
 def indexer_lock(folder: Path, patience: float = PATIENCE) -> Iterator[None]:
+    """Held by whoever changes photo records or segments. Tags and searches do not need it."""
     with reporting(folder):
         descriptor = os.open(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o644)
     try:
@@ -33,6 +34,17 @@ def indexer_lock(folder: Path, patience: float = PATIENCE) -> Iterator[None]:
             if time.monotonic() >= deadline:
                 raise BusyError(f"another run is indexing into {printable(folder)}: try again when it ends")
             time.sleep(0.05)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def files_lock(folder: Path, exclusive: bool) -> Iterator[None]:
+    """Keeps the store's two files from being opened while they are being replaced."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
         yield
     finally:
         os.close(descriptor)

@@ -16,7 +16,7 @@ from pixhound.collection import Collection
 from pixhound.errors import ImageError, NotIndexedError, PixhoundError, UsageError
 from pixhound.palette import PALETTES
 from pixhound.regions import PLACES
-from pixhound.results import plain
+from pixhound.results import Groups, plain
 from pixhound.web.schemas import (
     Answer,
     ColourKeyword,
@@ -36,6 +36,13 @@ _ENCODER = json.JSONEncoder(check_circular=False, separators=(",", ":"))
 
 def _json(value: Any, status: int = 200) -> Response:
     return Response(_ENCODER.encode(plain(value)), status, media_type="application/json")
+
+
+def _groups(groups: Groups) -> Response:
+    """The body is the bare list, so the notes go in a header, as a JSON array."""
+    response = _json(groups)
+    response.headers["Pixhound-Notes"] = json.dumps(groups.notes)
+    return response
 
 
 async def _error(_: Request, error: Exception) -> Response:
@@ -95,13 +102,13 @@ def _add_searches(app: FastAPI, photos: Collection) -> None:
     @app.get("/api/duplicates", openapi_extra=documented(DuplicatesQuery))
     def duplicates(request: Request) -> Response:
         """Groups of copies, best first."""
-        return _json(photos.duplicates(**from_url(DuplicatesQuery, request).model_dump()))
+        return _groups(photos.duplicates(**from_url(DuplicatesQuery, request).model_dump()))
 
     @app.post("/api/duplicates/upload", openapi_extra=documented(DuplicatesQuery, upload=True))
     async def duplicates_upload(request: Request) -> Response:
         """The copies of an uploaded image."""
         parameters: dict[str, Any] = from_url(DuplicatesQuery, request).model_dump() | {"of": await request.body()}
-        return _json(await run_in_threadpool(lambda: photos.duplicates(**parameters)))
+        return _groups(await run_in_threadpool(lambda: photos.duplicates(**parameters)))
 
 
 def _add_reports(app: FastAPI, photos: Collection) -> None:
@@ -161,6 +168,11 @@ def _add_writes(app: FastAPI, photos: Collection) -> None:
         """Take a keyword off photos."""
         writable().untag(body.keyword, body.images)
         return _json({})
+
+    @app.post("/api/undo")
+    def undo() -> Response:
+        """Take back the last tag, untag, feedback or import."""
+        return _json(writable().undo())
 
     @app.post("/api/keywords")
     def add_keyword(body: ColourKeyword) -> Response:

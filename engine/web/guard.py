@@ -60,17 +60,21 @@ class Guard:
             return _refusal(403, "requests from other sites are refused")
         if not self._token:
             return None
+        # Browsers share cookies among a host's ports, where other indexes are served with other tokens.
+        name = f"{_COOKIE}_{scope['server'][1]}"
         if scope["path"] == "/" and self._is_token(
             parse_qs(scope["query_string"].decode("latin-1")).get("token", [""])[0]
         ):
             response = RedirectResponse("/", 303)
-            response.set_cookie(_COOKIE, quote(self._token), httponly=True, samesite="lax")
+            response.set_cookie(name, quote(self._token), httponly=True, samesite="lax")
             return response
         scheme, _, bearer = headers.get(b"authorization", b"").decode(errors="replace").partition(" ")
-        cookie = unquote(cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(_COOKIE, ""))
+        cookie = unquote(cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(name, ""))
         if self._is_token(bearer if scheme.lower() == "bearer" else cookie):
             return None
-        return _refusal(401, "send the token as 'Authorization: Bearer TOKEN', or open /?token=TOKEN in a browser")
+        return _refusal(
+            401, "send the token as 'Authorization: Bearer TOKEN', or open /?token=TOKEN; `pixhound token` prints it"
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
