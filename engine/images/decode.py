@@ -3,7 +3,6 @@
 import contextlib
 import io
 import os
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, NamedTuple
@@ -15,10 +14,9 @@ from pixhound.errors import ImageError
 from pixhound.images import formats, metadata, srgb
 from pixhound.images.budget import MEMORY
 from pixhound.images.content import READ_AT_ONCE, open_file
+from pixhound.images.formats import MAX_PIXELS
 from pixhound.results import printable
 from pixhound.settings import THUMBNAIL_SIDE, WINDOW
-
-MAX_PIXELS = 300_000_000
 
 Size = tuple[int, int]
 # From a picture's upright size to the size wanted.
@@ -35,7 +33,6 @@ TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _LIBRAW_TURNS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
-_lifting = threading.Lock()
 
 # Pillow's remarks on odd metadata name no file, and the picture is read all the same.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg|Png)ImagePlugin")
@@ -104,7 +101,8 @@ def decode(file: BinaryIO, name: bytes, sizing: Sizing) -> Picture:
 @contextlib.contextmanager
 def failing_clearly() -> Iterator[None]:
     try:
-        yield
+        with formats.PIXEL_LIMIT.raised():
+            yield
     except (ImageError, MemoryError):
         raise
     except Exception as error:  # decoders raise all kinds on damaged files
@@ -136,7 +134,7 @@ def _picture(
     # A progressive JPEG holds all its coefficients, however small it is drawn.
     needed = image.width * image.height * 8 + (width * height * 6 if image.info.get("progressive") else 0)
     with MEMORY.reserve(needed):
-        load_pixels(image)
+        image.load()
         keywords, profile = metadata.embedded_keywords(image), image.info.get("icc_profile")
         box = decoded_part(image) if cut_off else drafted[1] if drafted else None
         small = srgb.resizable(image).resize(target, Image.Resampling.BILINEAR, box, reducing_gap=3)
@@ -146,19 +144,6 @@ def _picture(
     if orientation in TURNS:
         small = small.transpose(TURNS[orientation])
     return Picture(small, *upright, taken, keywords)
-
-
-def load_pixels(image: Image.Image) -> None:
-    """Pillow's TIFF reader checks a process-wide pixel limit that is below ours; lift it for that one read."""
-    if image.format != "TIFF" or image.width * image.height <= (Image.MAX_IMAGE_PIXELS or 0):
-        image.load()
-        return
-    with _lifting:
-        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-        try:
-            image.load()
-        finally:
-            Image.MAX_IMAGE_PIXELS = limit
 
 
 def decoded_part(image: Image.Image) -> tuple[int, int, int, int]:

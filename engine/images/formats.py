@@ -1,6 +1,9 @@
 """Which files are photos, and which library opens each. Only a file's first bytes decide its format."""
 
+import contextlib
 import importlib
+import threading
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
 from pixhound.errors import ImageError
@@ -13,8 +16,40 @@ RAW = frozenset(
 )
 EXTENSIONS = RAW | frozenset(b"jpg jpeg jpe jfif mpo png apng webp avif heic heif hif gif bmp dib tif tiff".split())
 
+MAX_PIXELS = 300_000_000
+
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _SUB_IMAGES = 330  # the TIFF tag under which DNG and most RAW formats keep the real picture
+
+
+class _PixelLimit:
+    """Pillow's process-wide limit is below a phone's 200 megapixels, so ours stands in for it while we decode."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+        self._hosts_limit: int | None = None
+
+    @contextlib.contextmanager
+    def raised(self) -> Iterator[None]:
+        from PIL import Image
+
+        with self._lock:
+            if not self._users:
+                self._hosts_limit = Image.MAX_IMAGE_PIXELS
+                Image.MAX_IMAGE_PIXELS = self._hosts_limit and max(self._hosts_limit, MAX_PIXELS)
+            self._users += 1
+        try:
+            yield
+        except Image.DecompressionBombError:
+            raise ImageError(f"its size is outside the limit of 1 to {MAX_PIXELS:,} pixels") from None
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    Image.MAX_IMAGE_PIXELS = self._hosts_limit
+
+
+PIXEL_LIMIT = _PixelLimit()
 
 
 def extension(name: bytes) -> bytes:
@@ -48,7 +83,8 @@ def open_image(file: BinaryIO, head: bytes) -> "ImageFile":
     if opener is None:
         raise ImageError("not an image in a supported format" if head else "the file is empty")
     file.seek(0)
-    image: ImageFile = getattr(importlib.import_module(opener[0]), opener[1])(file)
+    with PIXEL_LIMIT.raised():
+        image: ImageFile = getattr(importlib.import_module(opener[0]), opener[1])(file)
     return image
 
 

@@ -70,7 +70,7 @@ def _raw_extras(file: io.BytesIO, head: bytes) -> frozenset[Extra]:
 def _read(image: Image.Image, data: bytes, cut_off: bool) -> StoredImage:
     frames, orientation = getattr(image, "n_frames", 1), metadata.orientation_and_date(image)[0]
     held = extras(image, data)  # before the pixels, since loading a TIFF closes its file
-    decode.load_pixels(image)
+    image.load()
     shown = srgb.resizable(image.crop(decode.decoded_part(image)) if cut_off else image)
     alpha = shown.getchannel("A") if shown.mode in ("RGBA", "LA") else None
     profile = image.info.get("icc_profile")
