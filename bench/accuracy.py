@@ -75,7 +75,7 @@ def _by_example(results: Results, labelled: Labelled, default: Collection, paper
             order = np.lexsort((shuffled, norms - 2 * vectors @ vectors[at]))
             yield labelled.relevant(at)[order[order != at]]
 
-    descriptors = ["neural"] * default.is_neural + ["scene", "colour", "texture"]
+    descriptors = ["neural"] * bool(default.info().neural) + ["scene", "colour", "texture"]
     rankings = {by: ours(default, by) for by in descriptors}
     rankings |= {f"{by}, paper preset": ours(paper, by) for by in ("colour", "texture")}
     rankings |= {name: theirs(peer) for name, peer in peers.installed().items()}

@@ -8,18 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.collection import Collection
+from pixhound.common.settings import PRESETS
 from pixhound.descriptors.scene import LENGTH
-from pixhound.folder import IndexFolder
-from pixhound.records import Content, File, Link, Origin, Record
-from pixhound.segments.schema import read_schema
-from pixhound.store import codec
-from pixhound.store.layout import Tables
+from pixhound.folder.handle import IndexFolder
+from pixhound.schema.schema import new_schema, read_schema
+from pixhound.store.records import Attributes, Content, File, Link, Origin, Record
+from pixhound.store.tables import Tables
 from pixhound.vectors.index import Vectors
 
 PER_FOLDER = 250
 TAGS = [f"tag{number}" for number in range(200)]
 _CHUNK = 8192  # as many as an indexing run commits at most
 _TWENTY_YEARS = (1_100_000_000, 1_730_000_000)
+_CAMERAS: list[dict[int, Any]] = [
+    {271: "Apple", 272: "iPhone 13", 34855: 50, 42036: "iPhone 13 back dual wide camera 5.1mm f/1.6"},
+    {271: "Canon", 272: "Canon EOS R6", 34855: 800, 42036: "RF24-105mm F4 L IS USM"},
+    {},
+]
 _SHAPES = ((4000, 3000), (3000, 4000), (6000, 4000), (1920, 1080), (1080, 1080))
 
 
@@ -28,9 +33,24 @@ def folder_of(number: int) -> str:
 
 
 def real_features(photos: Collection) -> NDArray[Any]:
+    """A row for each photo, with a column for each descriptor."""
     with IndexFolder(photos.path, True, None, {}).store.read() as tables:
-        dtype = read_schema(tables).descriptors.dtype
-        return codec.decode_many(list(tables.raw_records()), dtype.itemsize)[1].view(dtype).ravel()
+        schema, ids = read_schema(tables), [record.id for record in tables.records() if not record.retired]
+        rows = np.zeros(len(ids), [(each.name, each.spec.type, tuple(each.spec.shape)) for each in schema.ordinary])
+        for each in schema.ordinary:
+            rows[each.name] = each.spec.decode(list(schema.read(tables, each, ids).values()))
+    return rows
+
+
+def attributes_of(rows: NDArray[Any]) -> list[Attributes]:
+    """Such rows as a default index stores them, each with one of a few cameras."""
+    schema = new_schema(PRESETS["default"])
+    features = {each.table: each.spec.encode(rows[each.name]) for each in schema.ordinary}
+    fields = [{field.table: field.read(exif) for field in schema.file_fields} for exif in _CAMERAS]
+    return [
+        {table: values[number] for table, values in features.items()} | fields[number % len(fields)]
+        for number in range(len(rows))
+    ]
 
 
 def _whole(parts: NDArray[Any], total: int) -> NDArray[Any]:
@@ -76,11 +96,11 @@ def fill(index: IndexFolder, real: NDArray[Any], size: int) -> dict[int, str]:
     tags |= zip(tagged.tolist(), TAGS, strict=False)  # so that the rarest exist too
 
     def add(tables: Tables, start: int, blends: NDArray[Any]) -> None:
-        for number, features in enumerate(blends, start):
+        for number, attributes in enumerate(attributes_of(blends), start):
             taken = _TWENTY_YEARS[0] + number * (_TWENTY_YEARS[1] - _TWENTY_YEARS[0]) // size
             file = File(f"{folder_of(number)}/IMG_{number:07}.jpg".encode(), 3_000_000, taken * 10**9, number)
-            content = Content(os.urandom(16), *_SHAPES[number % len(_SHAPES)], taken, (), 1, features.tobytes())
-            tables.put_record(Record(id := tables.count_up("last_id"), file, content), None)
+            content = Content(os.urandom(16), *_SHAPES[number % len(_SHAPES)], taken, ())
+            tables.put_record(Record(id := tables.count_up("last_id"), file, content), None, attributes)
             if id in tags:
                 tables.set_link(tags[id], id, Link(1, Origin.TAG))
 

@@ -13,14 +13,14 @@ from pathlib import Path
 from pixhound.bench import blends, measure, samples
 from pixhound.bench.report import Results, Row, bars
 from pixhound.collection import Collection
-from pixhound.cores import usable_cores
+from pixhound.common.cores import usable_cores
 from pixhound.errors import PixhoundError
-from pixhound.folder import IndexFolder
+from pixhound.folder.handle import IndexFolder
 from pixhound.indexing.cluster import connect
 from pixhound.indexing.extract import Extracted
 from pixhound.indexing.plan import Plan
 from pixhound.indexing.writer import Writer
-from pixhound.records import Content, File
+from pixhound.store.records import Content, File
 
 _WRITTEN = 200_000
 _DASK = [sys.executable, "-P", "-m", "dask"]
@@ -60,11 +60,12 @@ def worker(
 
 def _writer_rate(scratch: Path, real: Collection) -> float:
     """Records a second, from finished results to searchable segments."""
-    features = blends.real_features(real)
+    attributes = blends.attributes_of(blends.real_features(real))
     results = [
         Extracted(
             File(f"{blends.folder_of(number)}/IMG_{number:07}.jpg".encode(), 1, 1, number),
-            Content(os.urandom(16), 4000, 3000, None, (), 1, features[number % len(features)].tobytes()),
+            Content(os.urandom(16), 4000, 3000, None, ()),
+            attributes[number % len(attributes)],
         )
         for number in range(_WRITTEN)
     ]

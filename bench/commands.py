@@ -15,7 +15,7 @@ import numpy as np
 from pixhound.bench import blends, http, measure, samples
 from pixhound.bench.report import Results, Row, bars
 from pixhound.collection import Collection
-from pixhound.folder import IndexFolder
+from pixhound.folder.handle import IndexFolder
 
 _REAL_PHOTOS = 1000
 _BATCH = 1000
@@ -93,7 +93,7 @@ def _changes(photos: Collection, folder: Path, train: bool) -> list[Row]:
         return {"command": name, "command ms": 1000 * took}
 
     with (table := folder.with_name("import.csv")).open("w", errors="surrogateescape", newline="") as file:
-        third = photos.search(min_size=1, limit=0)[::3]
+        third = photos.search(limit=0)[::3]
         csv.writer(file).writerows([("path", "keyword"), *((os.fspath(hit), "imported") for hit in third)])
     rows = [once("keywords import, a third", "keywords", "import", table)]
     moved, some = folder.rename(folder.with_name("moved")), f"{_REAL_PHOTOS} photos"

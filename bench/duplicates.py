@@ -11,7 +11,7 @@ from PIL import Image, ImageEnhance
 from pixhound.bench import measure, peers, samples, spares
 from pixhound.bench.report import Results, Row, bars
 from pixhound.collection import Collection
-from pixhound.drawing.scenes import KINDS, draw_folder
+from pixhound.demo.scenes import KINDS, draw_folder
 from pixhound.images.decode import inside, load
 
 Random = np.random.Generator
@@ -112,7 +112,7 @@ def run(scratch: Path, folders: list[Path], edited: int, others: int, families: 
     photos.index(scratch / "photos")
     groups: list[list[int]] = []
     took = measure.seconds(
-        lambda: groups.extend(sorted(positions[copy.path] for copy in group) for group in photos.duplicates())
+        lambda: groups.extend(sorted(positions[Path(copy.key)] for copy in group) for group in photos.duplicates())
     )
     pairs = {(first, second) for group in groups for at, first in enumerate(group) for second in group[at + 1 :]}
     rows = [_judge("pixhound", pairs, files)] + ([_phash(files)] if has_phash else [])

@@ -12,7 +12,7 @@ import numpy as np
 
 from pixhound.bench import measure, peers, samples
 from pixhound.bench.report import Results, Row, bars
-from pixhound.cores import usable_cores
+from pixhound.common.cores import usable_cores
 
 _RUNS = 3
 _FLOOR = "decoding alone"

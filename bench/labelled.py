@@ -19,7 +19,7 @@ class Labelled:
     """Two photos are relevant to each other if they share a label."""
 
     def __init__(self, photos: Collection, folder: Path, keywords: Path | None) -> None:
-        self.paths = list(map(os.fspath, photos.search(min_size=1, limit=0)))
+        self.paths = list(map(os.fspath, photos.search(limit=0)))
         self._positions = {path: at for at, path in enumerate(self.paths)}
         self.classes: dict[str, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(self.paths), bool))
         top = folder.resolve()

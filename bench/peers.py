@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pixhound.cores import usable_cores
-from pixhound.images.formats import RAW, extension
-from pixhound.settings import THUMBNAIL_SIDE
+from pixhound.common.cores import usable_cores
+from pixhound.common.settings import THUMBNAIL_SIDE
+from pixhound.sources.listing import RAW, extension
 
 # A peer turns a file into a vector whose Euclidean distance is the peer's own measure.
 Peer = Callable[[Path], NDArray[Any]]

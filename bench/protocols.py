@@ -7,8 +7,8 @@ import numpy as np
 from pixhound.bench.labelled import Labelled, feedback_rounds
 from pixhound.bench.report import Results, Row
 from pixhound.collection import Collection
+from pixhound.colour.regions import AREAS
 from pixhound.errors import UsageError
-from pixhound.regions import AREAS
 
 _INDEXED, _OUTSIDE, _REPEATS = 300, 221, 5
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import pixhound
-from pixhound.cores import usable_cores
+from pixhound.common.cores import usable_cores
+from pixhound.common.files import replacing
 from pixhound.errors import UsageError
-from pixhound.files import replacing
 
 Row = dict[str, Any]
 

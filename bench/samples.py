@@ -11,13 +11,13 @@ import numpy as np
 from PIL import Image
 
 from pixhound.collection import Collection
-from pixhound.cores import usable_cores
-from pixhound.drawing.scenes import KINDS, draw_folder
+from pixhound.colour.palette import PALETTES
+from pixhound.colour.regions import PLACES
+from pixhound.common.cores import usable_cores
+from pixhound.demo.scenes import KINDS, draw_folder
 from pixhound.errors import PixhoundError
 from pixhound.images.decode import inside, load
-from pixhound.images.formats import EXTENSIONS, extension
-from pixhound.palette import PALETTES
-from pixhound.regions import PLACES
+from pixhound.sources.listing import EXTENSIONS, extension
 
 _MOST_DRAWN = 100  # of each kind; crops of them make up the rest
 
@@ -88,7 +88,7 @@ class Queries:
         self._words = built_in or [each.keyword for each in known if each.colours]
         self._placeable = [each.keyword for each in known if each.colours and each.keyword in self._words]
         offsets = self.random.choice(len(photos), min(len(photos), 400), replace=False).tolist()
-        self.paths = [os.fspath(photos.search(min_size=1, offset=offset, limit=1)[0]) for offset in offsets]
+        self.paths = [os.fspath(photos.search(offset=offset, limit=1)[0]) for offset in offsets]
 
     def pick(self, choices: list[Any], count: int = 1) -> list[Any]:
         return [choices[at] for at in self.random.choice(len(choices), count, replace=count > len(choices))]

@@ -19,7 +19,7 @@ from pixhound.bench import blends, databases, measure, samples
 from pixhound.bench.memory import private_bytes
 from pixhound.bench.report import Chart, Results, Row
 from pixhound.collection import Collection
-from pixhound.folder import IndexFolder
+from pixhound.folder.handle import IndexFolder
 from pixhound.store.arrays import SUFFIX
 
 _REAL_PHOTOS = 6000

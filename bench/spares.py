@@ -14,8 +14,8 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 from pixhound.bench import measure
 from pixhound.bench.report import Row
 from pixhound.collection import Collection
-from pixhound.cores import usable_cores
-from pixhound.drawing.pages import PAGE_KINDS, draw_page
+from pixhound.common.cores import usable_cores
+from pixhound.demo.pages import PAGE_KINDS, draw_page
 from pixhound.images.decode import inside, load
 
 _FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX")]

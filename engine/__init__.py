@@ -26,6 +26,6 @@ def __getattr__(name: str) -> Any:
     """Load NumPy and LMDB only when they are needed, so that `pixhound --help` starts at once."""
     if name not in __all__:
         raise AttributeError(f"module 'pixhound' has no attribute {name!r}")
-    from pixhound import collection
+    from pixhound import collection, results
 
-    return getattr(collection, name)
+    return getattr(collection if name == "Collection" else results, name)

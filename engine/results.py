@@ -1,55 +1,89 @@
 """What the API returns."""
 
 import os
-import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_FILE_NAMES = sys.getfilesystemencoding()
+from pixhound.sources.keys import local_path
 
 
 class Hit:
-    """One search result. `match` says what the query's keywords rest on: "tag", "feedback", "guess" or None."""
+    """One search result.
 
-    def __init__(self, id: int, name: bytes, score: float) -> None:
-        self.id = id
-        self.score = score
-        self._name = name
+    Attributes:
+        id: The photo's number in this index.
+        key: Its absolute path or URL, which names it in any call.
+        path: The same as a Path for a local file, and otherwise None.
+        score: From 0 to 1. It orders one query's hits.
+        match: What the query's keywords rest on: "tag", "feedback", "guess", "colour" or None.
+        parts: Each term's own score, with `explain=True`.
+        metadata: Its fields, as they were at the search. One that the photo lacks is None.
+    """
 
-    _origin: int | None = None  # names the open index in which `id` has its meaning
-    match: str | None = None
-    parts: dict[str, float] | None = None  # each term's own score, with explain=True
+    parts: dict[str, float] | None = None
+
+    def __init__(self, id: int, key: bytes, score: float, match: str, source: "HitSource", row: int) -> None:
+        self.id, self.score, self.match = id, score, match or None
+        self._key, self._source, self._row = key, source, row
+
+    @property
+    def key(self) -> str:
+        return os.fsdecode(self._key)
 
     @cached_property
-    def path(self) -> Path:
-        return Path(self)
+    def path(self) -> Path | None:
+        return local_path(self._key)
+
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        return self._source[1](self._row)
+
+    def is_from(self, origin: int) -> bool:
+        """Whether its id has a meaning in the index with this origin."""
+        return self._source[0] == origin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled hit takes its fields along, and not the index that they are read from."""
+        return vars(self) | {"metadata": self.metadata, "_source": (self._source[0], None)}
 
     def __fspath__(self) -> str:
-        return self._name.decode(_FILE_NAMES, "surrogateescape")
+        return self.key
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Hit) and (self.id, self._name, self.score) == (other.id, other._name, other.score)
+        return isinstance(other, Hit) and (self.id, self._key, self.score) == (other.id, other._key, other.score)
 
     def __hash__(self) -> int:
-        return hash((self.id, self._name))
+        return hash((self.id, self._key))
 
     def __repr__(self) -> str:
-        return f"Hit(id={self.id}, path={os.fspath(self)!r}, score={self.score:.4f})"
+        return f"Hit(id={self.id}, path={self.key!r}, score={self.score:.4f})"
+
+
+HitSource = tuple[int, Callable[[int], dict[str, Any]]]  # the index's origin, and what reads a row's fields
 
 
 class Hits(list[Hit]):
     """Results, best first. `notes` says where the query was not used exactly as written."""
 
     notes: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()  # those that the request asked to have shown
 
     def __getitem__(self, position: Any) -> Any:
         found = super().__getitem__(position)
         return Hits(found) if isinstance(position, slice) else found
 
     def sheet(self, path: str | os.PathLike[str]) -> None:
-        """Save a contact sheet with ranks, names and scores."""
+        """Save a contact sheet with ranks, names and scores.
+
+        Args:
+            path: A .png or .jpg file. An earlier sheet is replaced.
+
+        Raises:
+            UsageError: There are over 1,000 hits, or the path holds another image or has another extension.
+        """
         from pixhound.images.sheet import contact_sheet, save
 
         save(contact_sheet({"": self}), path)
@@ -64,10 +98,11 @@ class Photo(NamedTuple):
     """An indexed file."""
 
     id: int
-    path: Path
+    path: Path | None
     width: int
     height: int
     size: int
+    key: str
 
 
 class Duplicate(NamedTuple):
@@ -78,7 +113,7 @@ class Duplicate(NamedTuple):
     """
 
     id: int
-    path: Path
+    path: Path | None
     width: int
     height: int
     size: int
@@ -87,6 +122,7 @@ class Duplicate(NamedTuple):
     relation: str
     spare: bool  # another file of the group, which is not spare, holds everything that this one does
     spare_of: int | None  # the id of that file
+    key: str
 
 
 class Groups(list[list[Duplicate]]):
@@ -121,7 +157,7 @@ class PhotoKeyword(NamedTuple):
 
 class Description(NamedTuple):
     id: int | None
-    path: Path | None
+    path: Path | str | None
     width: int
     height: int
     taken: str | None
@@ -134,7 +170,7 @@ class Description(NamedTuple):
 
 
 class Problem(NamedTuple):
-    path: Path
+    path: Path | str
     cause: str
 
 
@@ -147,10 +183,12 @@ class Report:
     moved: int = 0
     removed: int = 0
     unchanged: int = 0
-    embedded: int = 0
+    embedded: int = 0  # photos that were given a neural vector
+    completed: int = 0  # photos that were given other vectors or fields that they lacked
     skipped: list[Problem] = field(default_factory=list)
-    offline: list[Path] = field(default_factory=list)
+    offline: list[Path | str] = field(default_factory=list)
     waiting: int = 0  # photos whose files have gone, and whose tags wait for them
+    incomplete: int = 0  # photos that still lack a vector or field
     photos: int = 0
     seconds: float = 0.0
 
@@ -161,28 +199,33 @@ class Info(NamedTuple):
     format: int
     settings: dict[str, Any]
     roots: dict[str, list[str]]  # each with its exclude patterns
-    offline: list[Path]
+    offline: list[Path | str]
     failed: list[Problem]
-    waiting: list[Path]  # where the photos were whose tags wait for them
+    waiting: list[Path | str]  # where the photos were whose tags wait for them
     keywords: int
     texture_classes: list[int]  # training windows in each class
     neural: dict[str, Any] | None
     bytes: int
+    descriptors: dict[str, dict[str, Any]]  # each one's fingerprint, type and shape
+    fields: dict[str, str]  # each one's type
+    incomplete: int  # photos that lack a vector or field
 
 
-def _plain_hit(hit: Hit) -> dict[str, Any]:
-    found: dict[str, Any] = {"id": hit.id, "path": hit.__fspath__(), "score": hit.score}
+def _plain_hit(hit: Hit, fields: tuple[str, ...]) -> dict[str, Any]:
+    found: dict[str, Any] = {"id": hit.id, "path": hit.key, "score": hit.score}
     if hit.match:
         found["match"] = hit.match
     if hit.parts:
         found["parts"] = hit.parts
+    if fields:
+        found["metadata"] = {name: hit.metadata[name] for name in fields}
     return found
 
 
 def plain(value: Any) -> Any:
     """Any result as JSON-ready lists and dicts."""
     if isinstance(value, Hits):
-        return list(map(_plain_hit, value))
+        return [_plain_hit(hit, value.fields) for hit in value]
     if isinstance(value, Report):
         return plain(vars(value))
     if hasattr(value, "_asdict"):
@@ -192,9 +235,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return os.fspath(value) if isinstance(value, Path) else value
-
-
-def printable(text: str | bytes | os.PathLike[str]) -> str:
-    """Users' text with control characters and undecodable bytes spelt out, so that it is safe to show."""
-    text = os.fsdecode(text)
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from pixhound import Collection
-from pixhound.drawing.scenes import draw_folder
+from pixhound.demo.scenes import draw_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

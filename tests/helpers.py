@@ -49,7 +49,7 @@ def kinds(hits):
 
 
 def everything(photos):
-    return photos.search(min_size=1, limit=0)
+    return photos.search(limit=0)
 
 
 def links(photos, image):

@@ -14,7 +14,7 @@ from helpers import saved
 from PIL import Image, ImageDraw
 
 from pixhound import Collection, ImageError
-from pixhound.drawing.scenes import draw
+from pixhound.demo.scenes import draw
 from pixhound.images.budget import Budget
 from pixhound.images.decode import inside, load, square
 from pixhound.images.sheet import thumbnail
@@ -139,4 +139,4 @@ def test_huge_decodes_take_turns():
 @pytest.mark.parametrize(("previews", "side", "expected"), [([320], 480, 312), ([320], 600, 600), ([], 480, 480)])
 def test_a_heic_thumbnail_shrinks_only_to_use_its_preview(tmp_path, previews, side, expected):
     pillow_heif.from_pillow(draw("coast", 1).resize((900, 600))).save(path := tmp_path / "a.heic", thumbnails=previews)
-    assert max(thumbnail(path, side).size) == expected
+    assert max(thumbnail(str(path), side).size) == expected

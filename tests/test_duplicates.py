@@ -11,7 +11,7 @@ from skimage import data as skimage_data
 from pixhound import Collection
 from pixhound.bench.duplicates import EDITS
 from pixhound.bench.formats import write_dng
-from pixhound.drawing.pages import PAGE_KINDS, draw_page
+from pixhound.demo.pages import PAGE_KINDS, draw_page
 from pixhound.duplicates import candidates
 
 PHOTO = Image.fromarray(skimage_data.astronaut()[:400])

@@ -10,6 +10,8 @@ from skimage import data as skimage_data
 from sklearn.neighbors import KNeighborsClassifier
 
 from pixhound.bench import reference
+from pixhound.colour.palette import PALETTES, Palette, Shade
+from pixhound.common.settings import PRESETS
 from pixhound.descriptors.scene import shipped_network
 from pixhound.descriptors.texture import Codebook, grid_corners, sample_windows
 from pixhound.duplicates.alignment import worst_mismatch
@@ -19,8 +21,6 @@ from pixhound.kernels.differences import block_differences
 from pixhound.kernels.network import LARGEST, convolve, half_means, pack_layer
 from pixhound.kernels.outline import block_greys
 from pixhound.kernels.texture import window_features
-from pixhound.palette import PALETTES, Palette, Shade
-from pixhound.settings import PRESETS
 
 REAL = np.ascontiguousarray(skimage_data.astronaut()[:300])
 

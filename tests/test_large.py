@@ -6,8 +6,8 @@ from helpers import contents, expanded, flat
 
 from pixhound import Collection
 from pixhound.bench import blends
-from pixhound.folder import IndexFolder
-from pixhound.search import rank
+from pixhound.folder.handle import IndexFolder
+from pixhound.search import planner
 from pixhound.segments import build
 
 SIZE = 24_000
@@ -48,11 +48,11 @@ def test_approximate_search_finds_nearly_all_and_pages_never_repeat(large, query
     )
     pages = [
         hit
-        for offset in range(0, 2 * rank.APPROXIMATE_DEPTH, 200)
+        for offset in range(0, 2 * planner.APPROXIMATE_DEPTH, 200)
         for hit in large.search(**query, limit=200, offset=offset)
     ]
     assert pages == large.search(**query, limit=len(pages))
-    assert len({hit.id for hit in pages}) == len(pages) == 2 * rank.APPROXIMATE_DEPTH
+    assert len({hit.id for hit in pages}) == len(pages) == 2 * planner.APPROXIMATE_DEPTH
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_small_changes_leave_the_big_segment_alone_and_are_seen_at_once(large, t
     assert set(large.path.glob("*.segment")) > before
     assert best.id not in [hit.id for hit in large.search(like=100, limit=600)]
     assert large.search(under=blends.folder_of(20_000)) == []
-    assert len(large.search(min_size=1, limit=0)) == len(large) == large.check().photos
+    assert len(large.search(limit=0)) == len(large) == large.check().photos
 
 
 @pytest.fixture(scope="module")

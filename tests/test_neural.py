@@ -13,12 +13,12 @@ from PIL import Image
 from skimage import data as skimage_data
 
 from pixhound import Collection, PixhoundError
-from pixhound.descriptors.neural import DEFAULT_MODEL
+from pixhound.demo.scenes import draw_folder
+from pixhound.descriptors.neural import DEFAULT_MODEL, Neural
 from pixhound.descriptors.scene import Network
 from pixhound.descriptors.texture import Codebook
-from pixhound.drawing.scenes import draw_folder
 from pixhound.neural import files
-from pixhound.segments.schema import read_schema
+from pixhound.schema.schema import read_schema
 
 real_model = pytest.mark.skipif(not os.environ.get("PIXHOUND_TEST_NEURAL"), reason="PIXHOUND_TEST_NEURAL is not set")
 THINGS = {"astronaut": "a woman in a space suit", "chelsea": "a tabby kitten", "coffee": "an espresso on a saucer"}
@@ -72,11 +72,11 @@ def test_embeddings_agree_with_transformers(neural, tmp_path):
     with torch.no_grad():
         expected = stock(input_ids=tokens["input_ids"], pixel_values=pixels)
     with neural._folder.store.read() as tables:
-        model = read_schema(tables).neural
+        model = read_schema(tables)[Neural]
     assert (np.array(exported["neural"]) * expected.image_embeds.numpy()).sum(axis=1).mean() >= 0.98
-    on_device = TorchEncoder(model.name, model.fingerprint, "cpu")
+    on_device = TorchEncoder(model.model_name, model.spec.fingerprint, "cpu")
     assert (on_device.embed_images(images) * expected.image_embeds.numpy()).sum(axis=1).min() >= 0.995
-    assert model.embed_text(text) @ expected.text_embeds[0].numpy() >= 0.99
+    assert model.encoder.embed_text(text) @ expected.text_embeds[0].numpy() >= 0.99
 
 
 @real_model
@@ -101,7 +101,7 @@ def test_an_interrupted_pass_hides_no_photo_and_resumes(neural, scenes, monkeypa
         neural.index(scene(scenes, "desert-01"))
     hits = neural.search("a tabby kitten")
     assert (len(hits), names(hits)[-1]) == (7, "desert-01")
-    assert "no neural embedding yet" in hits.notes[0]
+    assert "the neural vector is missing for 1 photo" in hits.notes[0]
     assert "so scene was used" in neural.search(like=1).notes[0]
     assert json.loads(run("index", "--index", neural.path, "--format", "json").stdout)["embedded"] == 1
     assert neural.search("a tabby kitten").notes == ()

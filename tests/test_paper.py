@@ -8,9 +8,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from pixhound import Collection, UsageError
 from pixhound.bench import reference
-from pixhound.descriptors.base import Space
+from pixhound.descriptors.space import Space
+from pixhound.descriptors.texture import TextureClasses
+from pixhound.schema.schema import read_schema
 from pixhound.search.refine import rocchio
-from pixhound.segments.schema import read_schema
 
 GREEN, BLUE, CYAN, WHITE = 1, 2, 5, 7
 
@@ -53,7 +54,7 @@ def test_by_keywords_is_matches_then_weights_then_share(paper, shares):
 
 def test_by_texture_uses_the_querys_two_largest_classes(paper):
     with paper._folder.store.read() as tables:
-        codebook = read_schema(tables).descriptors.texture.codebook
+        codebook = read_schema(tables)[TextureClasses].codebook
     classifier = KNeighborsClassifier(1).fit(codebook.windows, codebook.labels)
     counts = {hit.id: np.array(paper.describe(hit).texture) for hit in everything(paper)}
     for hit in everything(paper)[::9]:

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from pixhound import Collection, PixhoundError, UsageError
 from pixhound.query import words
-from pixhound.query.filters import glob_pattern, read_filters
+from pixhound.query.filters import date, glob_pattern, period
 from pixhound.query.parse import KnownWords, parse
-from pixhound.query.terms import Colour, FreeText, Word, label
+from pixhound.query.tree import Colour, FreeText, Word, label
 
 SPELLINGS = {
     words.key(w): w
@@ -43,6 +43,11 @@ KNOWN = KnownWords(SPELLINGS)
         ("sea -snow", ["sea", "no snow"]),
         ("red deer, prairies, 東京", ["red deer", "prairies", "東京"]),
         ("light gray", ["light gray"]),
+        ("beach or forest or sea, no red", ["beach or forest or sea", "no red"]),
+        ("red or yellow on top", ["red top or yellow top"]),
+        ("blue top or green bottom", ["blue top or green bottom"]),
+        ("red at the top or bottom", ["red top or red bottom"]),
+        ("sea or no snow", ["sea or no snow"]),
     ],
 )
 def test_everyday_phrasing(text, expected):
@@ -77,7 +82,8 @@ def test_what_a_word_is_read_as(text, term):
         ("50% beach", "goes with a colour"),
         ("top", "needs a colour or keyword"),
         ("under 10% blue", "a share is a target"),
-        ("red or blue", "'or' is not supported"),
+        ("red or", "needs a colour or keyword"),
+        ("or red", "needs a colour or keyword"),
         ("red " * 600, "longer than"),
     ],
 )
@@ -114,7 +120,8 @@ def test_any_text_gives_hits_or_a_pixhound_error(prepared, text, preset):
 
 def test_dates():
     def days(text):
-        return [second // 86400 for second in read_filters({"date": text}).date]
+        ends = {each.operator: period(each.value) for each in date(text).children}
+        return [ends.get(">=", (0, 0))[0] // 86400, ends["<="][1] // 86400]
 
     assert days("2021") == days(2021) == days("2021-01..2021-12") == [18628, 18993]
     assert days("2020-02") == days("2020/2") == [18293, 18322]

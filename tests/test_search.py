@@ -13,11 +13,13 @@ from matplotlib.colors import XKCD_COLORS
 from PIL import Image, ImageDraw
 
 from pixhound import Collection, ImageError, NotIndexedError, StoreError, UsageError
-from pixhound.palette import NAMES, PALETTES
+from pixhound.colour.palette import NAMES, PALETTES
+from pixhound.colour.regions import weights
 from pixhound.query.filters import glob_pattern
-from pixhound.regions import weights
 from pixhound.segments import shares
-from pixhound.segments.paths import PathPacker, Paths
+from pixhound.segments.columns import TextColumn
+from pixhound.search.conditions import _matching
+from pixhound.segments.segment import Segment
 
 QUERIES = [
     {"text": "blue top, green bottom"},
@@ -211,7 +213,7 @@ def test_filters(tmp_path):
 @pytest.mark.parametrize(
     ("query", "error"),
     [
-        ({}, UsageError),
+        ({"text": " "}, UsageError),
         ({"text": "the"}, UsageError),
         ({"text": "red", "limit": -1}, UsageError),
         ({"text": "red", "colour": 1}, UsageError),
@@ -269,9 +271,12 @@ PIECES = st.sampled_from([*"aAbi./*?[]!@`é", "É", "**/", "./", "/*", ".jpg"])
 @given(st.lists(st.text("aAb./@`éÉ[İ", min_size=1, max_size=6), min_size=1, max_size=12), st.lists(PIECES, max_size=4))
 def test_the_glob_filters_shortcuts_agree_with_its_pattern(stems, pieces):
     paths, glob = [f"/{stem}{end}" for stem in stems for end in ("a", ".JPG")], "".join(pieces)
-    (packer := PathPacker()).add(map(os.fsencode, paths))
+    segment = Segment.__new__(Segment)
+    for name, position in (("folders", 0), ("names", 2)):
+        packed = TextColumn.pack([os.fsencode(path.rpartition("/")[position]) for path in paths])
+        setattr(segment, name, TextColumn({f"x.{part}": array for part, array in packed.items()}, "x"))
     expected = [bool(glob_pattern(glob).match(path)) for path in paths]
-    assert Paths(packer.arrays()).matching(glob).tolist() == expected
+    assert _matching(segment, glob).tolist() == expected
 
 
 @settings(max_examples=200)

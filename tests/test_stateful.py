@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from pixhound import Collection, NotIndexedError
-from pixhound.images.content import digest_at
+from pixhound.sources.access import digest_at
 
 ROOTS = ("disk", "card")
 NAMES = st.sampled_from([f"{folder}/{name}.png" for folder in (*ROOTS, "disk/sub") for name in "ab"])

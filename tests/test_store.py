@@ -17,7 +17,7 @@ from helpers import COMMAND, UNPRIVILEGED, contents, links, names, noise, run
 
 from pixhound import BusyError, Collection, StoreError
 from pixhound.bench import samples
-from pixhound.store import environment
+from pixhound.store import environment, files
 
 KILLS = int(os.environ.get("PIXHOUND_TEST_KILLS", 9))
 
@@ -97,7 +97,7 @@ def test_searches_and_tags_go_on_during_indexing_and_ctrl_c_is_quiet(photos, man
 
 
 def test_the_map_grows_under_searching_threads(prepared, many, tmp_path, monkeypatch):
-    monkeypatch.setattr(environment, "_SPARE_MAP", 0)
+    monkeypatch.setattr(files, "SPARE_MAP", 0)
     photos, done, results = Collection(shutil.copytree(prepared / "default", tmp_path / "i")), threading.Event(), []
 
     def search():

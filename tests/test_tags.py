@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageEnhance
 from skimage import data as skimage_data
 
 from pixhound import Collection, ImageError, StoreError, UsageError
-from pixhound.drawing.pages import draw_page
+from pixhound.demo.pages import draw_page
 from pixhound.query import words
 
 PHOTO = Image.fromarray(skimage_data.coffee())
@@ -201,7 +201,7 @@ def test_a_removed_photo_stays_out_when_a_folder_is_renamed(indexed, library, tm
 
 
 def test_erasing_leaves_no_trace(indexed, library):
-    from pixhound.images.content import digest_at
+    from pixhound.sources.access import digest_at
 
     secret = saved(PHOTO, library / "hushhush/rendezvous.jpg")
     indexed.index()

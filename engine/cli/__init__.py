@@ -10,7 +10,7 @@ import typer
 
 import pixhound
 from pixhound.cli.output import emit
-from pixhound.results import printable
+from pixhound.common.text import printable
 
 # Each command and the module that defines it. Only the one asked for is loaded.
 _COMMANDS = {

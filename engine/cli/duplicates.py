@@ -1,28 +1,24 @@
 """`pixhound duplicates`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pixhound.cli import options as o
-from pixhound.cli.output import counted, print_csv, print_json, print_paths, print_table, say, write
+from pixhound.cli.output import print_csv, print_json, print_paths, print_table, say, write
+from pixhound.common.text import counted
+from pixhound.query.requests import DuplicatesRequest
 from pixhound.results import Duplicate
-from pixhound.settings import DUPLICATE_THRESHOLD
 
 
+@o.with_options_of(DuplicatesRequest)
 def duplicates(
-    of: Annotated[str | None, o.option(metavar="IMAGE", help="Only this image's copies; - reads stdin.")] = None,
-    threshold: Annotated[float, o.option(help="Least likeness, 0.5 to 1; 1 is identical files.")] = DUPLICATE_THRESHOLD,
-    under: o.Under = None,
-    glob: o.Glob = None,
-    date: o.Date = None,
-    min_size: o.MinSize = None,
-    orientation: o.Orientation = None,
-    tag: o.Tag = None,
+    *,
     format: Annotated[
         o.ListFormat, o.option(help="paths lists only the files that are safe to delete.")
     ] = o.ListFormat.table,
     null: o.Null = False,
     sheet: o.Sheet = None,
     index: o.Index = None,
+    **query: Any,
 ) -> None:
     """Group exact and near copies, the original first, and say which are spare. Nothing is deleted.
 
@@ -31,16 +27,8 @@ def duplicates(
       pixhound duplicates --under ~/Pictures/2021 --format json
       pixhound duplicates --of download.jpg
     """
-    groups = o.collection(index).duplicates(
-        of=o.image_argument(of),
-        threshold=threshold,
-        under=under,
-        glob=glob,
-        date=date,
-        min_size=min_size,
-        orientation=orientation,
-        tag=tag,
-    )
+    query["of"] = o.image_argument(query["of"])
+    groups = o.collection(index).duplicates(**query)
     if sheet:
         from pixhound.images.sheet import contact_sheet, save
 
@@ -49,10 +37,14 @@ def duplicates(
     if format == "json":
         print_json(groups)
     elif format == "csv":
-        rows = [(n, *copy[:-1], copy.spare_of or "") for n, group in enumerate(groups, 1) for copy in group]
-        print_csv([("group", *Duplicate._fields), *rows])
+        rows = [
+            (n, copy.id, copy.key, *copy[2:-2], copy.spare_of or "")
+            for n, group in enumerate(groups, 1)
+            for copy in group
+        ]
+        print_csv([("group", *Duplicate._fields[:-1]), *rows])
     elif format == "paths" or null:
-        print_paths([copy.path for copy in spares], null)
+        print_paths([copy.key for copy in spares], null)
     else:
         for group in groups:
             print_table(list(map(_row, group)))
@@ -68,4 +60,4 @@ def duplicates(
 
 def _row(copy: Duplicate) -> tuple[object, ...]:
     verdict, size = "spare" if copy.spare else "keep ", f"{copy.size / 1e3:,.0f} kB"
-    return verdict, f"{copy.relation:12}", f"{copy.width} x {copy.height}", size, copy.path
+    return verdict, f"{copy.relation:12}", f"{copy.width} x {copy.height}", size, copy.key

@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 from pixhound.cli import options as o
-from pixhound.cli.output import counted, print_json, say
+from pixhound.cli.output import print_json, say
+from pixhound.common.text import counted, printable
 from pixhound.errors import PixhoundError
-from pixhound.results import Report, printable
+from pixhound.results import Report
 
 _MOST_LISTED = 10
 
@@ -95,7 +96,10 @@ def _summarise(report: Report, format: o.ReportFormat, quiet: bool, opening: str
         say(f"and {len(report.skipped) - _MOST_LISTED:,} more: `pixhound info --failed` lists them")
     if report.waiting:
         say(f"The tags of {counted(report.waiting, 'missing photo')} are waiting: `pixhound info` says which.")
-    counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "removed", "unchanged", "embedded")}
+    if report.incomplete:
+        say(f"Vectors or fields are missing for {counted(report.incomplete, 'photo')} that could not be read.")
+    kinds = ("added", "updated", "moved", "removed", "unchanged", "completed", "embedded")
+    counts = {name: getattr(report, name) for name in kinds}
     changes = ", ".join(
         f"{count:,} {name}" for name, count in (counts | {"skipped": len(report.skipped)}).items() if count
     )

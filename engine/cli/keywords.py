@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from pixhound.cli import options as o
-from pixhound.cli.output import counted, print_json, print_table, say
+from pixhound.cli.output import print_json, print_table, say
+from pixhound.common.text import counted
 from pixhound.errors import UsageError
 
 Images = Annotated[list[str], typer.Argument(metavar="IMAGE...", help="Indexed photos.")]

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pixhound.results import plain, printable
+from pixhound.common.text import printable
+from pixhound.results import plain
 
 _WIDEST_PADDED = 60
 
@@ -29,10 +30,6 @@ def emit(data: bytes, flush: bool = False) -> None:
 
 def write(text: str) -> None:
     emit(text.encode(sys.stdout.encoding, "backslashreplace") + b"\n")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def print_json(value: Any) -> None:

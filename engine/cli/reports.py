@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from pixhound.cli import options as o
-from pixhound.cli.output import counted, print_json, print_table, say, write
+from pixhound.cli.output import print_json, print_table, say, write
 from pixhound.cli.preview import has_colour, swatch_bar
-from pixhound.results import printable
+from pixhound.common.text import counted, printable
 
 _WORTH_NAMING = 0.05
 
@@ -76,6 +76,9 @@ def info(
     rows += [("tags wait for", str(path)) for path in found.waiting[:20]]
     rows += [("tags wait for", f"{len(found.waiting) - 20:,} more")] * (len(found.waiting) > 20)
     rows += [("skipped", f"{counted(len(found.failed), 'file')}: see --failed")] * bool(found.failed)
+    if found.incomplete:
+        rows.append(("incomplete", f"{counted(found.incomplete, 'photo')}: run `pixhound index`"))
+    rows.append(("fields", ", ".join(found.fields)))
     if found.neural:
         rows.append(("neural", f"{found.neural['model']}, {counted(found.neural['embeddings'], 'embedding')}"))
     classes = ", ".join(f"{number}: {count:,}" for number, count in enumerate(found.texture_classes, 1))

@@ -10,6 +10,8 @@ import typer
 from pixhound.cli import options as o
 from pixhound.cli.output import emit, print_csv, print_json, print_paths, print_table, say
 from pixhound.errors import PixhoundError, UsageError
+from pixhound.query.parameters import refuse_unknown
+from pixhound.query.requests import SearchRequest
 
 if TYPE_CHECKING:
     from pixhound.collection import Collection
@@ -18,55 +20,38 @@ if TYPE_CHECKING:
 _LONGEST_LINE = 1 << 20
 
 
+@o.with_options_of(SearchRequest)
 def search(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="Keywords, colours and places.")] = None,
-    like: Annotated[str | None, o.option(metavar="IMAGE", help="An example image; - reads it from stdin.")] = None,
-    by: Annotated[str | None, o.option(metavar="WHAT", help="Compare by scene, colour, texture or neural.")] = None,
-    good: o.Good = None,
-    bad: o.Bad = None,
-    refine: Annotated[str | None, o.option(metavar="HOW", help="Learn from marks by kernel or rocchio.")] = None,
-    alpha: Annotated[float, o.option(help="Rocchio's weight for the query.")] = 1.0,
-    beta: Annotated[float, o.option(help="Rocchio's weight for good marks.")] = 0.75,
-    gamma: Annotated[float, o.option(help="Rocchio's weight for bad marks.")] = 0.25,
-    under: o.Under = None,
-    glob: o.Glob = None,
-    date: o.Date = None,
-    min_size: o.MinSize = None,
-    orientation: o.Orientation = None,
-    tag: o.Tag = None,
-    limit: Annotated[int, o.option("--limit", "-n", help="How many hits; 0 for all.")] = 20,
-    offset: Annotated[int, o.option(help="Skip this many hits.")] = 0,
-    min_score: Annotated[float, o.option(help="Leave out hits below this score, from 0 to 1.")] = 0.0,
-    exact: Annotated[bool, o.option("--exact", help="Never search approximately, however large the index.")] = False,
-    explain: Annotated[bool, o.option("--explain", help="Show each term's own score.")] = False,
+    *,
     format: Annotated[o.ListFormat | None, o.option(help="[default: table on a terminal, paths in a pipe]")] = None,
     null: o.Null = False,
     sheet: o.Sheet = None,
     preview: Annotated[bool, o.option("--preview", help="Show thumbnails in the terminal.")] = False,
     stdin: Annotated[bool, o.option("--stdin", help="Answer one JSON query per line; options are defaults.")] = False,
     index: o.Index = None,
+    **query: Any,
 ) -> None:
-    """Find photos by keywords, colours, an example, marks and filters, in any mix.
+    """Find photos by keywords, colours, an example, marks and filters, in any mix. With none, list them.
 
     \b
       pixhound search "sunset over the sea" --sheet sunsets.png
       pixhound search "60% #1d4e89, orange top, no green"
       pixhound search --like a.jpg --good b.jpg --bad c.jpg
       pixhound search --date 2021-06 --orientation portrait -n 0
+      pixhound search birds --where 'iso >= 800' --sort -taken --fields camera,iso
       echo '{"text": "blue top", "limit": 5, "ref": 7}' | pixhound search --stdin
     """
     for word in words or ():
         if "." in word and os.path.isfile(word):
             raise UsageError(f"{word!r} is a file: put --like, --good or --bad before each image, and quote a --glob")
-    query: dict[str, Any] = {"text": " ".join(words or ()), "by": by, "good": good, "bad": bad, "refine": refine}
-    query |= {"alpha": alpha, "beta": beta, "gamma": gamma, "limit": limit, "offset": offset, "min_score": min_score}
-    query |= {"under": under, "glob": glob, "date": date, "min_size": min_size, "orientation": orientation, "tag": tag}
-    query |= {"exact": exact, "explain": explain, "like": like if stdin else o.image_argument(like)}
+    query["text"] = " ".join(words) if words else None
+    query["like"] = query["like"] if stdin else o.image_argument(query["like"])
     photos = o.collection(index)
     if stdin:
         _answer_lines(photos, query)
         return
-    hits = photos.search(**query)
+    hits, offset = photos.search(**query), query["offset"]
     for note in hits.notes:
         say(f"note: {note}")
     if sheet:
@@ -77,7 +62,7 @@ def search(
         from pixhound.cli.preview import show_thumbnails
 
         show_thumbnails(hits, offset + 1)
-    tabular = not null and (explain or sys.stdout.isatty())
+    tabular = not null and (query["explain"] or hits.fields or sys.stdout.isatty())
     _print_hits(hits, format or (o.ListFormat.table if tabular else o.ListFormat.paths), null, offset)
 
 
@@ -91,10 +76,11 @@ def _print_hits(hits: "Hits", format: o.ListFormat, null: bool, offset: int) -> 
     else:
         matches, parts = any(hit.match for hit in hits), list(hits[0].parts or ()) if hits else []
         number = "{:.3f}".format if format == "table" else repr
-        rows: list[list[Any]] = [["rank", "id", "score", *["match"] * matches, *parts, "path"]]
+        rows: list[list[Any]] = [["rank", "id", "score", *["match"] * matches, *parts, *hits.fields, "path"]]
         for rank, hit in enumerate(hits, offset + 1):
             explained = map(number, (hit.parts or {}).values())
-            rows.append([rank, hit.id, number(hit.score), *[hit.match or ""] * matches, *explained, os.fspath(hit)])
+            fields = ["" if hit.metadata[name] is None else hit.metadata[name] for name in hits.fields]
+            rows.append([rank, hit.id, number(hit.score), *[hit.match or ""] * matches, *explained, *fields, hit.key])
         print_table(rows) if format == "table" else print_csv(rows)
 
 
@@ -119,8 +105,7 @@ def _answer_lines(photos: "Collection", defaults: dict[str, Any]) -> None:
             if not isinstance(query, dict):
                 raise UsageError('a line holds one object, such as {"text": "blue top"}')
             answer["ref"] = query.pop("ref", None)
-            if strangers := query.keys() - defaults.keys():
-                raise UsageError(f"unknown parameter {min(strangers)!r}")
+            refuse_unknown(SearchRequest, query)
             answer["hits"] = hits = photos.search(**defaults | {k: v for k, v in query.items() if v is not None})
             if hits.notes:
                 answer["notes"] = hits.notes

@@ -54,7 +54,7 @@ def demo(
       pixhound demo
       pixhound demo --serve
     """
-    from pixhound.demo import run_tour
+    from pixhound.demo.tour import run_tour
 
     tour = run_tour(Path(folder).expanduser().absolute(), say)
     if format == "json":
@@ -62,7 +62,7 @@ def demo(
     else:
         for command, hits in tour.searches.items():
             write(f"\n$ {command}")
-            print_table([(f"  {hit.score:.3f}", hit.path.name) for hit in hits[:3]])
+            print_table([(f"  {hit.score:.3f}", os.path.basename(hit.key)) for hit in hits[:3]])
         write(f"\nContact sheet: {tour.sheet}")
         write(f"Try your own:  pixhound search --index {os.path.relpath(tour.photos.path)} 'snow, blue top'")
     if then_serve:

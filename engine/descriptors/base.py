@@ -1,66 +1,98 @@
-"""What the descriptors have in common."""
+"""What a descriptor must do."""
 
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.common.settings import THUMBNAIL_SIDE, Settings
+from pixhound.descriptors.space import Space
+from pixhound.descriptors.vocabulary import Vocabulary
+from pixhound.errors import StoreError
+from pixhound.store.codec import FeatureSpec
 
-class Batch(NamedTuple):
-    """Photos of one size, (n, h, w, 3), at the index's working size and as 128 x 128 thumbnails."""
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
-    pixels: NDArray[np.uint8]
-    thumbnails: NDArray[np.uint8]
-
-
-def signed_bytes(values: NDArray[Any]) -> NDArray[Any]:
-    """The nearest whole numbers that an int8 holds, still as floats. Distances between such points are exact."""
-    return np.minimum(np.maximum(np.rint(values), -127), 127)  # type: ignore[no-any-return]
-
-
-class Space(NamedTuple):
-    """Where a descriptor's vectors lie. They are compared by Euclidean distance."""
-
-    dimensions: int
-    dtype: np.dtype[Any]
-    reach: float  # the greatest distance between two of them
-    kind: str  # "histogram" (non-negative, fixed sum), "roots" (non-negative, fixed length) or "sphere"
-
-    def settle(self, moved: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
-        """Bring a moved query back among the vectors, at the size of `like`. If nothing is left, `like` itself."""
-        if self.kind != "sphere":
-            moved = moved.clip(0)
-        size = np.sum if self.kind == "histogram" else np.linalg.norm
-        if size(moved) < 1e-9:
-            return like
-        moved = moved * (size(like) / size(moved))
-        return signed_bytes(moved) if self.dtype == np.int8 else moved
-
-    def balance(self, anchors: NDArray[Any], pulls: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
-        """The point whose nearest vectors have the least sum of pulls times squared distances to the anchors."""
-        if self.kind == "histogram":
-            return np.asarray(like + pulls @ (anchors - like) / max(pulls.sum(), 0.01 * np.abs(pulls).sum(), 1e-300))
-        if not (length := np.linalg.norm(point := pulls @ anchors)):
-            return like
-        point *= np.linalg.norm(anchors[0]) / length
-        return signed_bytes(point) if self.dtype == np.int8 else np.asarray(point)
+    from pixhound.images.decode import Sizing
 
 
-class Descriptor(Protocol):
-    stored: np.dtype[Any]  # one photo's features, as a sub-array type
-    space: Space
+class Batch:
+    """Decoded photos, with the arrays (photos, height, width, 3) that several descriptors share."""
 
-    def extract(self, batch: Batch) -> NDArray[Any]: ...
+    def __init__(self, images: Sequence["Image"]) -> None:
+        from PIL.Image import Resampling
 
-    def vectors(self, features: NDArray[Any]) -> NDArray[Any]: ...
+        self.images = images
+        self.runs = [_stack(list(run)) for _, run in groupby(images, lambda image: image.size)]  # each of one size
+        size, self.thumbnails = (THUMBNAIL_SIDE, THUMBNAIL_SIDE), self.runs[0]
+        if any(image.size != size for image in images):
+            self.thumbnails = _stack([image.resize(size, Resampling.BILINEAR) for image in images])
 
 
-def root_space(dimensions: int) -> Space:
-    """Square roots of shares, in bytes: their distance is Hellinger's. FAISS is fastest on multiples of 32."""
-    return Space(-(-dimensions // 32) * 32, np.dtype(np.int8), 127 * 2**0.5, "roots")
+def _stack(images: list["Image"]) -> NDArray[np.uint8]:
+    width, height = images[0].size
+    return np.frombuffer(b"".join([image.tobytes() for image in images]), np.uint8).reshape(-1, height, width, 3)
 
 
-def roots(shares: NDArray[Any], space: Space) -> NDArray[np.int8]:
-    vectors = np.zeros((len(shares), space.dimensions), np.int8)
-    vectors[:, : shares.shape[1]] = np.rint(np.sqrt(shares) * 127)
-    return vectors
+class Descriptor:
+    """Turns pixels into the features that are stored, and those into the vectors that are searched.
+
+    A subclass sets `name` and `spec`, and implements `extract`. If its features are not themselves vectors on a
+    sphere, it also overrides `space` and `vectors`. `model` is whatever the index keeps for it, such as a codebook.
+    """
+
+    name: str
+    spec: FeatureSpec
+    # It is only in an index that has been given a model for it, and being slow, it gets a pass of its own.
+    is_optional = False
+    is_searchable = True  # by example
+    expands_queries = False  # an example is moved towards its nearest neighbours
+    vocabulary: Vocabulary | None = None  # the words that it can tell
+
+    def __init__(self, settings: Settings, model: bytes | None) -> None:
+        self.settings, self.model = settings, model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It goes to a cluster's workers without whatever it has loaded."""
+        return type(self), (self.settings, self.model)
+
+    @property
+    def table(self) -> str:
+        return f"descriptor.{self.name}"
+
+    @property
+    def space(self) -> Space:
+        assert self.spec.length
+        return Space(self.spec.shape[0], np.dtype(self.spec.type), 2 * self.spec.length, "sphere")
+
+    @property
+    def sizing(self) -> "Sizing":
+        """The size at which it wants photos. Only an optional descriptor may have one of its own."""
+        from pixhound.images.decode import working_size
+
+        return working_size(self.settings.working_side)
+
+    def for_photos(self, count: int) -> "Descriptor":
+        """The form of it that is quickest for describing this many photos."""
+        return self
+
+    def extract(self, batch: Batch) -> NDArray[Any]:
+        """Each photo's features, in the shape of `spec`. They must not depend on the rest of the batch."""
+        raise NotImplementedError
+
+    def vectors(self, features: NDArray[Any]) -> NDArray[Any]:
+        return features
+
+
+class Outdated(Descriptor):
+    """Stored vectors whose model this release does not have. Indexed photos can still be compared with each other."""
+
+    def __init__(self, settings: Settings, name: str, spec: FeatureSpec) -> None:
+        super().__init__(settings, None)
+        self.name, self.spec = name, spec
+
+    def extract(self, batch: Batch) -> NDArray[Any]:
+        raise StoreError(f"this index was made with another {self.name} model: run `pixhound index` to update it")

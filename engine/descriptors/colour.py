@@ -5,30 +5,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.descriptors.base import Batch, Space, root_space, roots
-from pixhound.palette import Palette
-from pixhound.regions import AREAS, REGIONS
+from pixhound.colour.palette import PALETTES
+from pixhound.colour.regions import AREAS, REGIONS
+from pixhound.common.settings import Settings
+from pixhound.descriptors.base import Batch, Descriptor
+from pixhound.descriptors.space import Space, root_space, roots
+from pixhound.store.codec import FeatureSpec
 
 
-class ColourShares:
+class ColourShares(Descriptor):
     """The paper's eight shares are kept as they are. A larger palette's are kept in bytes that sum to 255."""
 
-    def __init__(self, palette: Palette) -> None:
-        self.palette = palette
-        self._exact = not palette.perceptual
-        shades = len(palette.shades)
+    name = "colour"
+
+    def __init__(self, settings: Settings, model: bytes | None) -> None:
+        super().__init__(settings, model)
+        self.palette = PALETTES[settings.palette]
+        self._exact = not self.palette.perceptual
         self.whole = 1 if self._exact else 255
-        self.stored = np.dtype(("<f4" if self._exact else "u1", (len(REGIONS), shades)))
+        shape = [len(REGIONS), len(self.palette.shades)]
+        self.spec = FeatureSpec(settings.palette, "float32" if self._exact else "uint8", shape, sparse=not self._exact)
+
+    @property
+    def space(self) -> Space:
+        regions, shades = self.spec.shape
         if self._exact:
-            self.space = Space(len(REGIONS) * shades, np.dtype(np.float32), (2 * len(REGIONS)) ** 0.5, "histogram")
-        else:
-            self.space = root_space(shades + 3 * len(palette.names))
+            return Space(regions * shades, np.dtype(np.float32), (2 * regions) ** 0.5, "histogram")
+        return root_space(shades + 3 * len(self.palette.names))
 
     def extract(self, batch: Batch) -> NDArray[Any]:
         from pixhound.kernels.colour import region_shares
 
         # Shares that are kept in bytes gain nothing from more than every second pixel of every second row.
-        shares = region_shares(batch.pixels, self.palette.table, len(self.palette.shades), 1 if self._exact else 2)
+        shades, step = len(self.palette.shades), 1 if self._exact else 2
+        shares = np.concatenate([region_shares(run, self.palette.table, shades, step) for run in batch.runs])
         return shares if self._exact else np.diff(np.rint(shares.cumsum(axis=2) * 255), prepend=0).astype(np.uint8)
 
     def by_name(self, features: NDArray[Any]) -> NDArray[np.float32]:

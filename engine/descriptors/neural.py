@@ -1,32 +1,68 @@
-"""The optional neural descriptor, as an index records it. The model itself is loaded only when it must run."""
+"""The optional neural descriptor. Its model is loaded only when it must run."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+import json
+import os
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.common.settings import Settings
+from pixhound.descriptors.base import Batch, Descriptor
+from pixhound.store.codec import FeatureSpec
+
 if TYPE_CHECKING:
+    from pixhound.images.decode import Sizing
     from pixhound.neural.runtime import Encoder
 
 DEFAULT_MODEL = "google/siglip-base-patch16-224"
+_WORTH_A_GPU = 200  # photos; looking for one costs the import of torch
 
 
-class NeuralModel(NamedTuple):
-    name: str  # on the hub, or a folder
-    fingerprint: str  # of its weights
-    dimensions: int
-    typical_match: float  # the cosine between a photo and a fair description of it
+def describe_model(name: str) -> bytes:
+    """What an index keeps about a model on the hub or in a folder. The model is fetched and exported if need be."""
+    from pixhound.neural.files import fetch, fingerprint_of
+    from pixhound.neural.loading import encoder_for
+
+    name = os.path.abspath(folder) if os.path.isdir(folder := os.path.expanduser(name)) else name
+    fingerprint = fingerprint_of(fetch(name))
+    recipe = encoder_for(name, fingerprint).recipe
+    facts = {"dimensions": recipe["dimensions"], "typical_match": recipe["typical_match"]}
+    return json.dumps({"name": name, "fingerprint": fingerprint, **facts}).encode()
+
+
+class Neural(Descriptor):
+    name = "neural"
+    is_optional = True
+
+    def __init__(self, settings: Settings, model: bytes) -> None:
+        super().__init__(settings, model)
+        facts = json.loads(model)
+        self.model_name: str = facts["name"]
+        self.typical_match: float = facts["typical_match"]  # the cosine between a photo and a fair description of it
+        self.spec = FeatureSpec(facts["fingerprint"], "float16", [facts["dimensions"]], length=1)
+        self._on_gpu: Any = None
 
     @property
     def encoder(self) -> "Encoder":
-        from pixhound.neural.runtime import encoder_for
+        from pixhound.neural.loading import encoder_for
 
-        return encoder_for(self.name, self.fingerprint)
+        return encoder_for(self.model_name, self.spec.fingerprint)
 
-    def embed_text(self, text: str) -> NDArray[np.float32]:
-        return self.encoder.embed_text(text)
+    @property
+    def sizing(self) -> "Sizing":
+        from pixhound.images.decode import covering
 
-    def embed_source(self, source: Any) -> NDArray[np.float16]:
-        from pixhound.images.decode import load
+        # Large enough that the model's own resampling, which comes next, decides how the picture looks.
+        return covering(2 * self.encoder.recipe["resize"])
 
-        return np.asarray(self.encoder.embed_images([load(source, self.encoder.sizing).image])[0])
+    def for_photos(self, count: int) -> "Neural":
+        assert self.model
+        quickest = Neural(self.settings, self.model)
+        if count >= _WORTH_A_GPU and self.encoder:
+            from pixhound.neural.gpu import TorchEncoder, find_gpu
+
+            quickest._on_gpu = (device := find_gpu()) and TorchEncoder(self.model_name, self.spec.fingerprint, device)
+        return quickest
+
+    def extract(self, batch: Batch) -> NDArray[Any]:
+        return (self._on_gpu or self.encoder).embed_images(batch.images)

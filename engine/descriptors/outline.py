@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.descriptors.base import Batch, Space
+from pixhound.descriptors.base import Batch, Descriptor
+from pixhound.descriptors.space import Space
+from pixhound.store.codec import FeatureSpec
 
 SIDE = 16
 _LENGTH = 127
@@ -62,8 +64,10 @@ def likely_turns(shortfall: NDArray[np.float32]) -> NDArray[np.bool_]:
     return shortfall <= _DOUBT
 
 
-class Outline:
-    stored = np.dtype(("u1", (SIDE, SIDE)))
+class Outline(Descriptor):
+    name = "outline"
+    spec = FeatureSpec("1", "uint8", [SIDE, SIDE])
+    is_searchable = False
     space = Space(_DIMENSIONS, np.dtype(np.int8), 2 * _LENGTH, "sphere")
 
     def extract(self, batch: Batch) -> NDArray[Any]:

@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.descriptors.base import Batch, Space, signed_bytes
-from pixhound.descriptors.vocabulary import MODELS
+from pixhound.common.settings import Settings
+from pixhound.descriptors.base import Batch, Descriptor
+from pixhound.descriptors.space import signed_bytes
+from pixhound.descriptors.vocabulary import MODELS, shipped_vocabulary
+from pixhound.store.codec import FeatureSpec
 
 DIMENSIONS = 128
 LENGTH = 160  # of every vector: as long as lets its largest numbers fit in a byte
+_CACHE_LINE = 64  # bytes
 _TOGETHER = 4  # photos whose maps fit in the processor's cache at once
 
 
@@ -58,8 +62,9 @@ class Network:
 
 def _aligned(weights: NDArray[np.int16]) -> NDArray[np.int16]:
     """A copy that starts on a cache line, so that no vector load straddles two."""
-    spare = np.empty(weights.size + 32, np.int16)
-    aligned = spare[-spare.ctypes.data % 64 // 2 :][: weights.size].reshape(weights.shape)
+    buffer = np.empty(weights.nbytes + _CACHE_LINE, np.uint8)
+    to_next_line = -buffer.ctypes.data % _CACHE_LINE
+    aligned = np.ndarray(weights.shape, np.int16, buffer, to_next_line)
     aligned[:] = weights
     return aligned
 
@@ -70,12 +75,14 @@ def shipped_network() -> Network:
         return Network(dict(arrays))
 
 
-class Scene:
-    stored = np.dtype(("i1", (DIMENSIONS,)))
-    space = Space(DIMENSIONS, np.dtype(np.int8), 2 * LENGTH, "sphere")
+class Scene(Descriptor):
+    name = "scene"
+    expands_queries = True
+
+    def __init__(self, settings: Settings, model: bytes | None) -> None:
+        super().__init__(settings, model)
+        self.vocabulary = shipped_vocabulary()
+        self.spec = FeatureSpec(self.vocabulary.scene_model, "int8", [DIMENSIONS], length=LENGTH)
 
     def extract(self, batch: Batch) -> NDArray[Any]:
         return shipped_network().vectors(batch.thumbnails)
-
-    def vectors(self, features: NDArray[Any]) -> NDArray[Any]:
-        return features

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_hexdigest
 
-from pixhound.descriptors.base import Batch, Space, root_space, roots
+from pixhound.common.settings import WINDOW, Settings
+from pixhound.descriptors.base import Batch, Descriptor
+from pixhound.descriptors.space import Space, root_space, roots
 from pixhound.descriptors.vocabulary import MODELS
-from pixhound.settings import WINDOW, Settings
+from pixhound.store.codec import FeatureSpec
 from pixhound.vectors.library import faiss_on
 
 GRID = 10
@@ -75,31 +78,35 @@ def grid_corners(height: int, width: int) -> NDArray[np.int64]:
     return np.stack([rows.repeat(GRID), np.tile(columns, GRID)], axis=1)
 
 
-class TextureClasses:
-    """How many of a photo's hundred windows fall in each class."""
+class TextureClasses(Descriptor):
+    """How many of a photo's hundred windows fall in each class. Its model is the codebook."""
 
-    def __init__(self, settings: Settings, codebook: bytes | None) -> None:
-        self._codebook = codebook
-        self._classes = settings.classes
-        self._counts = bool(settings.largest_classes)
-        self.stored = np.dtype(("u1", (settings.classes,)))
-        counts = Space(settings.classes, np.dtype(np.float32), GRID**2 * 2**0.5, "histogram")
-        self.space = counts if self._counts else root_space(settings.classes)
+    name = "texture"
+
+    def __init__(self, settings: Settings, model: bytes | None) -> None:
+        super().__init__(settings, model)
+        self.spec = FeatureSpec(xxh3_64_hexdigest(model or b""), "uint8", [settings.classes])
+
+    @property
+    def space(self) -> Space:
+        counts = Space(self.settings.classes, np.dtype(np.float32), GRID**2 * 2**0.5, "histogram")
+        return counts if self.settings.largest_classes else root_space(self.settings.classes)
 
     @cached_property
     def codebook(self) -> Codebook | None:
-        return Codebook.from_bytes(self._codebook) if self._codebook else None
+        return Codebook.from_bytes(self.model) if self.model else None
 
     def extract(self, batch: Batch) -> NDArray[Any]:
         from pixhound.kernels.texture import window_features
 
-        photos = len(batch.pixels)
+        photos, classes = len(batch.images), self.settings.classes
         if self.codebook is None:
-            return np.zeros(photos, self.stored)
-        windows = window_features(batch.pixels, grid_corners(*batch.pixels.shape[1:3]))
+            return np.zeros((photos, classes), np.uint8)
+        windows = np.concatenate([window_features(run, grid_corners(*run.shape[1:3])) for run in batch.runs])
         labels = self.codebook.classify(windows.reshape(-1, 9)).reshape(photos, -1)
-        bins = labels + self._classes * np.arange(photos)[:, None]
-        return np.bincount(bins.ravel(), minlength=photos * self._classes).reshape(photos, -1)
+        bins = labels + classes * np.arange(photos)[:, None]
+        return np.bincount(bins.ravel(), minlength=photos * classes).reshape(photos, -1).astype(np.uint8)
 
     def vectors(self, features: NDArray[Any]) -> NDArray[Any]:
-        return features.astype(np.float32) if self._counts else roots(features / np.float32(GRID**2), self.space)
+        counts = features.astype(np.float32)
+        return counts if self.settings.largest_classes else roots(counts / GRID**2, self.space)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pixhound.common.settings import THUMBNAIL_SIDE
 from pixhound.descriptors.outline import SIDE, turn
 from pixhound.images.decode import decode, square
 from pixhound.kernels.copies import align, correlation, gradients, warp
 from pixhound.kernels.outline import block_greys
-from pixhound.settings import THUMBNAIL_SIDE
 
 _SIDES = (SIDE, 32, 64)
 _FINER_SIDES = (128, 256, 512)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.cores import usable_cores
+from pixhound.common.cores import usable_cores
 from pixhound.descriptors.outline import TURNS, Outline, likely_turns, turned_vectors, under_standard_turn
 from pixhound.kernels.copies import screen
 from pixhound.search.selection import Selection
@@ -16,7 +16,7 @@ from pixhound.vectors.library import faiss_on
 NEIGHBOURS = 8
 _NEIGHBOURS_OF_ONE = 256
 # Further apart than this, or with outlines that agree less, two photos are not worth decoding.
-FURTHEST = (0.3 * Outline.space.reach) ** 2
+FURTHEST = (0.3 * Outline.space.diameter) ** 2
 LEAST_AGREEMENT = 0.85
 # An outline with less contrast is near-blank: only an identical file is its copy.
 _BLANK = 1.5

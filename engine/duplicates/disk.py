@@ -8,10 +8,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from pixhound.images.content import digest_at
-from pixhound.images.formats import EXTENSIONS, extension
-from pixhound.images.walk import list_folder
-from pixhound.records import Record
+from pixhound.sources.access import digest_at, is_link, source_of, status_of
+from pixhound.sources.listing import EXTENSIONS, extension, list_folder
+from pixhound.store.records import Record
 
 # It has no device number, because one file has two of those on a share that is mounted twice.
 Identity = tuple[int, int, int]  # inode, size, and the time of the last change
@@ -27,12 +26,10 @@ class Copy(NamedTuple):
     companions: frozenset[bytes]  # the digests of its sidecars, and of any video or note with its name
 
 
-def identity_of(path: str | bytes) -> Identity | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_ctime_ns
+def identity_of(path: bytes) -> Identity | None:
+    """A source that has no inodes has no links either, so there the key itself tells files apart."""
+    status = status_of(path)
+    return None if status is None else (status.st_ino or hash(path), status.st_size, status.st_ctime_ns)
 
 
 class Disk:
@@ -76,7 +73,7 @@ class Disk:
             path = copy.record.file.path
             marks = len(_NAMED_AS_COPY.findall(path))
             age = copy.record.file.modified, copy.record.id
-            return copy.identity != preferred, os.path.islink(path), -len(copy.companions), marks, *age
+            return copy.identity != preferred, is_link(path), -len(copy.companions), marks, *age
 
         found.sort(key=claim)
         # "E 2.jpg" or "E - Kopia.jpg" comes after "E.jpg", whatever the language and their ages.
@@ -128,8 +125,8 @@ def _stamps_in(folder: bytes) -> dict[bytes, int] | None:
 def _companions_in(folder: bytes) -> dict[bytes, list[bytes]]:
     """A folder's files that are not images, under each start of their names that ends at a dot."""
     by_stem = defaultdict(list)
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
+    with contextlib.suppress(OSError):
+        for entry in source_of(folder).list(folder):
             if extension(entry.name) not in EXTENSIONS and not entry.is_dir():
                 for dot in re.finditer(rb"\.", entry.name):
                     by_stem[entry.name[: dot.start()].lower()].append(entry.name)

@@ -10,43 +10,44 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.cores import usable_cores
-from pixhound.descriptors.outline import SIDE
+from pixhound.common.cores import usable_cores
+from pixhound.descriptors.base import Batch
+from pixhound.descriptors.outline import SIDE, Outline
 from pixhound.duplicates import candidates
 from pixhound.duplicates.disk import Disk, Identity, identity_of
 from pixhound.duplicates.groups import IDENTICAL, Member, split
 from pixhound.duplicates.versions import MOST_PIXELS, Comparer, Version
 from pixhound.errors import StoreError
-from pixhound.folder import IndexFolder
-from pixhound.images.content import digest_of, open_file
+from pixhound.folder.handle import IndexFolder
 from pixhound.images.decode import inside, load
 from pixhound.keywords.links import has_user_work
-from pixhound.paths import as_path
-from pixhound.query.filters import Filters
-from pixhound.records import Record
+from pixhound.query.requests import DuplicatesRequest
 from pixhound.results import Duplicate, Groups
-from pixhound.search.examples import Example, ImageLike
-from pixhound.search.selection import Selection, select, unknown_folders
-from pixhound.segments.schema import Schema
-from pixhound.store import codec
+from pixhound.schema.schema import Schema
+from pixhound.search.conditions import select
+from pixhound.search.examples import Example
+from pixhound.search.selection import Selection
+from pixhound.sources.access import digest_of, open_file
+from pixhound.sources.keys import local_path
 from pixhound.store.environment import Store
-from pixhound.store.layout import Tables
+from pixhound.store.records import Record
+from pixhound.store.tables import Tables
 
 _CHUNK = 4096
 _MOST_THREADS = 8  # each holds a few pictures at full size
 
 
-def find_copies(folder: IndexFolder, of: ImageLike, threshold: float, filters: Filters) -> Groups:
+def find_copies(folder: IndexFolder, request: DuplicatesRequest) -> Groups:
     with folder.snapshots.current() as (snapshot, tables):
-        selections = select(snapshot, tables, filters)
-        example = None if of is None else Example(tables, of)
-    finder = _Finder(folder.store, snapshot.schema, selections, threshold)
+        selected = select(request.condition, snapshot, tables)
+        example = None if request.of is None else Example(tables, request.of, snapshot.schema, [])
+    finder = _Finder(folder.store, snapshot.schema, selected.selections, request.threshold)
     found = finder.all_groups() if example is None else finder.copies_of(example)
     if example is None or not found:
         finder.survey()
     found = _name_heirs(folder, [[_still_true(member) for member in group] for group in found])
     groups = Groups([_as_results(group, example is None) for group in found])
-    groups.notes = (*unknown_folders(snapshot, filters.under), *finder.disk.notes())
+    groups.notes = (*selected.notes, *snapshot.notes_on_lacking({*selected.fields, "outline"}), *finder.disk.notes())
     return groups
 
 
@@ -54,15 +55,16 @@ class _Contents:
     """The distinct contents among some photos, by number, each with its outline and the ids that share it."""
 
     def __init__(self, store: Store, schema: Schema, ids: NDArray[np.uint32]) -> None:
-        dtype, self.numbers = schema.descriptors.dtype, dict[bytes, int]()
+        outline, self.numbers = schema[Outline], dict[bytes, int]()
         self.first_ids: list[int] = []
         self.further_ids: dict[int, list[int]] = defaultdict(list)
-        outlines = np.empty((len(ids), SIDE, SIDE), np.uint8)
+        outlines = np.zeros((len(ids), SIDE, SIDE), np.uint8)
         for start in range(0, len(ids), _CHUNK):
             with store.read() as tables:
-                raw = list(tables.raw_records(ids[start : start + _CHUNK].tolist()))
-            records, features = codec.decode_many(raw, dtype.itemsize)
-            outlines[[self._number(record) for record in records]] = features.view(dtype).ravel()["outline"]
+                records = tables.records(ids[start : start + _CHUNK].tolist())
+                numbers = {record.id: self._number(record) for record in records if not record.retired}
+                stored = schema.read(tables, outline, numbers)
+            outlines[[numbers[id] for id in stored]] = outline.spec.decode(list(stored.values()))
         self.outlines = outlines[: len(self.numbers)]
 
     def _number(self, record: Record) -> int:
@@ -122,16 +124,15 @@ class _Finder:
         """One group, without the image's own file. Spares are decided among indexed files alone, where tags can go."""
         given, comparer = _given(example.source), Comparer(self.disk, self._threshold)
         digest = digest_of(io.BytesIO(given.read()))
-        outline = self._schema.descriptors.extract(
-            [load(given.read(), self._schema.descriptors.sizing).image], ["outline"]
-        )["outline"]
+        descriptor = self._schema[Outline]
+        outline = descriptor.extract(Batch([load(given.read(), descriptor.sizing).image]))
         with self._store.read() as tables:
             same = np.sort(np.array(tables.copies(digest, False, most=1 << 30), np.uint32))
         contents = _Contents(self._store, self._schema, candidates.near_outline(self._selections, outline, same))
         identical, numbers = contents.numbers.get(digest), set[int]()
         if self._threshold < 1 and candidates.has_detail(outline)[0]:
             numbers = candidates.agreeing_with(outline, contents.outlines)
-        own = identity_of(example.source) if isinstance(example.source, str) else None
+        own = identity_of(os.fsencode(example.source)) if isinstance(example.source, str) else None
         versions = self._versions(contents, sorted(numbers if identical is None else numbers | {identical}), own)
         comparisons = {
             version: match
@@ -198,7 +199,8 @@ def _as_results(group: list[Member], whole: bool) -> list[Duplicate]:
     return [
         Duplicate(
             id=(record := member.copy.record).id,
-            path=as_path(record.file.path),
+            path=local_path(record.file.path),
+            key=os.fsdecode(record.file.path),
             width=record.content.width,
             height=record.content.height,
             size=record.file.size,

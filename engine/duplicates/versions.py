@@ -12,9 +12,9 @@ from pixhound.duplicates.remake import Remake
 from pixhound.duplicates.verdict import Kinship, kinship
 from pixhound.errors import ImageError
 from pixhound.images.budget import MEMORY
-from pixhound.images.content import digest_of, open_file
-from pixhound.images.formats import RAW, extension
 from pixhound.images.stored import StoredImage, read_stored
+from pixhound.sources.access import digest_of, open_file
+from pixhound.sources.listing import RAW, extension
 
 MOST_PIXELS = 130_000_000
 _REVERSED = {Kinship.DERIVED: Kinship.SOURCE, Kinship.SOURCE: Kinship.DERIVED}

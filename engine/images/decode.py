@@ -10,13 +10,13 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from PIL import Image
 
+from pixhound.common.settings import THUMBNAIL_SIDE, WINDOW
+from pixhound.common.text import printable
 from pixhound.errors import ImageError
 from pixhound.images import formats, metadata, srgb
 from pixhound.images.budget import MEMORY
-from pixhound.images.content import READ_AT_ONCE, open_file
 from pixhound.images.formats import MAX_PIXELS
-from pixhound.results import printable
-from pixhound.settings import THUMBNAIL_SIDE, WINDOW
+from pixhound.sources.access import READ_AT_ONCE, open_file
 
 Size = tuple[int, int]
 # From a picture's upright size to the size wanted.
@@ -44,6 +44,7 @@ class Picture(NamedTuple):
     height: int
     taken: int | None
     keywords: tuple[str, ...]
+    exif: dict[int, Any]
 
 
 def square(side: int) -> Sizing:
@@ -52,12 +53,16 @@ def square(side: int) -> Sizing:
 
 def inside(longest: int, least: int = 1) -> Sizing:
     """Reduce to a longer side of `longest`, and stretch any side that is under `least`."""
+    return lambda width, height: _scaled(width, height, longest / max(width, height), least)
 
-    def size(width: int, height: int) -> Size:
-        scale = min(1, longest / max(width, height))
-        return max(least, round(width * scale)), max(least, round(height * scale))
 
-    return size
+def covering(shortest: int) -> Sizing:
+    """Reduce to a shorter side of `shortest`."""
+    return lambda width, height: _scaled(width, height, shortest / min(width, height), 1)
+
+
+def _scaled(width: int, height: int, scale: float, least: int) -> Size:
+    return max(least, round(width * min(1, scale))), max(least, round(height * min(1, scale)))
 
 
 def working_size(working_side: int) -> Sizing:
@@ -66,7 +71,7 @@ def working_size(working_side: int) -> Sizing:
 
 
 def load(source: Any, sizing: Sizing) -> Picture:
-    """Decode a path, a file's bytes, a PIL image or a NumPy array."""
+    """Decode a path or key, a file's bytes, a PIL image or a NumPy array."""
     if isinstance(source, np.ndarray):
         source = _from_array(source)
     if isinstance(source, Image.Image):
@@ -122,10 +127,9 @@ def _picture(
     width, height = image.size
     _refuse_huge(width, height)
     with MEMORY.reserve(width * height * 8 if image.format == "PNG" else 0):  # a PNG's EXIF may follow its pixels
-        orientation, taken = metadata.orientation_and_date(image)
-    if image.format in ("TIFF", "HEIF"):  # their decoders turn them upright
-        orientation = 1
-    orientation = turn or orientation
+        exif = metadata.read_exif(image)
+    is_upright = image.format in ("TIFF", "HEIF")  # their decoders turn them
+    orientation = turn or (1 if is_upright else metadata.orientation_of(exif))
     sideways = 5 <= orientation <= 8
     upright = (height, width) if sideways else (width, height)
     target = sizing(*upright)
@@ -143,7 +147,7 @@ def _picture(
     small = srgb.to_srgb(small, profile, head)
     if orientation in TURNS:
         small = small.transpose(TURNS[orientation])
-    return Picture(small, *upright, taken, keywords)
+    return Picture(small, *upright, metadata.time_taken(exif), keywords, exif)
 
 
 def decoded_part(image: Image.Image) -> tuple[int, int, int, int]:
@@ -172,13 +176,15 @@ def raw_picture(file: BinaryIO, sizing: Sizing) -> Picture | None:
         upright = (sizes.height, sizes.width) if turn >= 5 else (sizes.width, sizes.height)
         wanted = max(sizing(*upright))
         image = _raw_preview(raw)
-        taken, keywords = _raw_metadata(file)
+        exif, keywords = read_header(file)
         if image is None or min(image.size) < min(wanted, *upright):
             with MEMORY.reserve(sizes.width * sizes.height * 8):
                 half = min(upright) >= 2 * wanted
                 image = Image.fromarray(raw.postprocess(half_size=half, use_camera_wb=True, user_flip=0))
         picture = _picture(image, lambda *_: sizing(*upright), b"", turn=turn)
-    return Picture(picture.image, *upright, taken or picture.taken, keywords or picture.keywords)
+    return Picture(
+        picture.image, *upright, metadata.time_taken(exif) or picture.taken, keywords or picture.keywords, exif
+    )
 
 
 def _raw_preview(raw: Any) -> Image.Image | None:
@@ -190,13 +196,14 @@ def _raw_preview(raw: Any) -> Image.Image | None:
     return None
 
 
-def _raw_metadata(file: BinaryIO) -> tuple[int | None, tuple[str, ...]]:
-    """The date and keywords of a RAW file that is TIFF on the outside."""
+def read_header(file: BinaryIO) -> tuple[dict[int, Any], tuple[str, ...]]:
+    """A file's EXIF and keywords, without its pixels. A RAW file has them here only if it is TIFF on the outside."""
     file.seek(0)
+    head = file.read(4096)
     with contextlib.suppress(Exception):
-        outside = formats.open_image(file, file.read(16))
-        return metadata.orientation_and_date(outside)[1], metadata.embedded_keywords(outside)
-    return None, ()
+        image = formats.open_image(file, head)
+        return metadata.read_exif(image), metadata.embedded_keywords(image)
+    return {}, ()
 
 
 def _from_array(array: np.ndarray) -> Image.Image:

@@ -1,4 +1,4 @@
-"""Which files are photos, and which library opens each. Only a file's first bytes decide its format."""
+"""Which library opens each kind of image. Only a file's first bytes decide its format."""
 
 import contextlib
 import importlib
@@ -7,14 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
 from pixhound.errors import ImageError
+from pixhound.sources.listing import extension
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
-
-RAW = frozenset(
-    b"3fr arw cr2 cr3 crw dcr dng erf iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f".split()
-)
-EXTENSIONS = RAW | frozenset(b"jpg jpeg jpe jfif mpo png apng webp avif heic heif hif gif bmp dib tif tiff".split())
 
 MAX_PIXELS = 300_000_000
 
@@ -50,10 +46,6 @@ class _PixelLimit:
 
 
 PIXEL_LIMIT = _PixelLimit()
-
-
-def extension(name: bytes) -> bytes:
-    return name.rpartition(b".")[2].lower()
 
 
 def _opener(head: bytes) -> tuple[str, str] | None:

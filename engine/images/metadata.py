@@ -1,9 +1,10 @@
-"""When a photo was taken, and the keywords that other programs gave it."""
+"""A photo's EXIF tags, and the keywords that other programs gave it."""
 
 import calendar
 import contextlib
 import re
 from datetime import datetime
+from typing import Any
 
 from PIL import Image
 
@@ -18,20 +19,30 @@ _KEYWORD_LISTS = {
 }
 
 
-def orientation_and_date(image: Image.Image) -> tuple[int, int | None]:
-    """EXIF's orientation code, and the time taken in seconds on the camera's clock. Broken EXIF counts as none."""
-    orientation = 1
-    if image.format == "JPEG" and "exif" not in image.info and "xmp" not in image.info:
-        return orientation, None
-    with contextlib.suppress(Exception):  # Pillow raises many kinds on damaged tags
-        exif = image.getexif()
-        orientation = int(exif.get(_ORIENTATION, 1))
-        details = exif.get_ifd(_EXIF_DIRECTORY)
-        for text in (details.get(_ORIGINAL), details.get(_DIGITIZED), exif.get(_DATE_TIME)):
-            with contextlib.suppress(TypeError, ValueError):
-                year, month, day, *time = map(int, re.findall(r"\d+", text or "")[:6])
-                return orientation, calendar.timegm(datetime(year, month, day, *time).timetuple())  # type: ignore[arg-type]
-    return orientation, None
+def read_exif(image: Image.Image) -> dict[int, Any]:
+    """The tags of the main directory and the Exif one, by number. Broken EXIF counts as none."""
+    tags: dict[int, Any] = {}
+    if image.format != "JPEG" or "exif" in image.info or "xmp" in image.info:
+        with contextlib.suppress(Exception):  # Pillow raises many kinds on damaged tags
+            exif = image.getexif()
+            for number in exif:
+                with contextlib.suppress(Exception):  # each is decoded only now
+                    tags[number] = exif[number]
+            tags |= {n: value for n, value in exif.get_ifd(_EXIF_DIRECTORY).items() if n != _ORIENTATION}
+    return tags
+
+
+def orientation_of(exif: dict[int, Any]) -> int:
+    return orientation if isinstance(orientation := exif.get(_ORIENTATION), int) else 1
+
+
+def time_taken(exif: dict[int, Any]) -> int | None:
+    """In seconds on the camera's clock."""
+    for tag in (_ORIGINAL, _DIGITIZED, _DATE_TIME) if exif else ():
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            year, month, day, *time = map(int, re.findall(r"\d+", exif.get(tag) or "")[:6])
+            return calendar.timegm(datetime(year, month, day, *time).timetuple())  # type: ignore[arg-type]
+    return None
 
 
 def xmp_keywords(packet: bytes | str) -> list[str]:

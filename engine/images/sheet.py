@@ -13,13 +13,13 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from pixhound.cores import usable_cores
+from pixhound.common.cores import usable_cores
+from pixhound.common.files import replacing
+from pixhound.common.text import printable
 from pixhound.errors import ImageError, UsageError
-from pixhound.files import replacing
-from pixhound.images.content import open_file
 from pixhound.images.decode import inside, load
 from pixhound.images.formats import open_image
-from pixhound.results import printable
+from pixhound.sources.access import open_file
 
 MAX_ON_SHEET = 1000
 _MOST_IN_NOTEBOOK = 100
@@ -29,17 +29,17 @@ _CELL, _CAPTION, _GAP, _HEADING = (240, 180), 24, 10, 38
 _BACKGROUND, _INK, _FAINT = "#16181d", "#eceff4", "#9aa3b2"
 
 
-def thumbnail(path: Path, side: int) -> Image.Image:
+def thumbnail(key: str, side: int) -> Image.Image:
     """At most `side` long. A phone's HEIC holds a preview that decodes far faster, if it will nearly do."""
-    previews = _heif_previews(path) if path.suffix.lower() in (".heic", ".heif", ".hif") else []
+    previews = _heif_previews(key) if key.lower().endswith((".heic", ".heif", ".hif")) else []
     if previews and side <= _NEARLY * max(previews):
         side = min(side, max(previews) * 39 // 40)  # inside it, however its shorter side was rounded
-    return load(path, inside(side)).image
+    return load(key, inside(side)).image
 
 
-def _heif_previews(path: Path) -> list[int]:
+def _heif_previews(key: str) -> list[int]:
     """Their longer sides. What is wrong with a file is for `load` to say."""
-    with contextlib.suppress(Exception), open_file(bytes(path))[0] as file:
+    with contextlib.suppress(Exception), open_file(os.fsencode(key))[0] as file:
         return list(open_image(file, file.read(64)).info["thumbnails"])
     return []
 
@@ -54,7 +54,7 @@ def thumbnails(hits: Sequence[Any], side: int) -> list[Image.Image]:
 
     def one(hit: Any) -> Image.Image:
         try:
-            return thumbnail(hit.path, side)
+            return thumbnail(hit.key, side)
         except ImageError:
             return Image.new("RGB", (side, side * 3 // 4), "#3a3f4b")
 
@@ -93,7 +93,7 @@ def contact_sheet(sections: Mapping[str, Sequence[Any]], first_rank: int = 1, co
             x, y = _GAP + position % columns * step_x, start + position // columns * step_y
             sheet.paste(ImageOps.pad(image, _CELL, color=_BACKGROUND), (x, y))
             rank, y = f"{first_rank + position}. ", y + _CELL[1] + 5
-            name = _shortened(printable(hit.path.name), small, _CELL[0] - 48 - small.getlength(rank))
+            name = _shortened(printable(os.path.basename(hit.key)), small, _CELL[0] - 48 - small.getlength(rank))
             draw.text((x, y), rank + name, _INK, small)
             remark = ("spare" if hit.spare else "keep") if hasattr(hit, "spare") else f"{hit.score:.3f}"
             draw.text((x + _CELL[0], y), remark, _FAINT, small, anchor="ra")
@@ -126,7 +126,7 @@ def html(hits: Sequence[Any]) -> str:
     figures = "".join(
         f'<figure style="margin:0"><img src="data:image/jpeg;base64,{base64.b64encode(jpeg(image)).decode()}" '
         'alt="" style="height:120px">'
-        f"<figcaption>{escape(printable(hit.path.name))} {hit.score:.3f}</figcaption></figure>"
+        f"<figcaption>{escape(printable(os.path.basename(hit.key)))} {hit.score:.3f}</figcaption></figure>"
         for hit, image in zip(shown, thumbnails(shown, 200), strict=True)
     )
     more = f"<p>and {len(hits) - len(shown)} more</p>" if len(hits) > len(shown) else ""

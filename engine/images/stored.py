@@ -68,7 +68,7 @@ def _raw_extras(file: io.BytesIO, head: bytes) -> frozenset[Extra]:
 
 
 def _read(image: Image.Image, data: bytes, cut_off: bool) -> StoredImage:
-    frames, orientation = getattr(image, "n_frames", 1), metadata.orientation_and_date(image)[0]
+    frames, orientation = getattr(image, "n_frames", 1), metadata.orientation_of(metadata.read_exif(image))
     held = extras(image, data)  # before the pixels, since loading a TIFF closes its file
     image.load()
     shown = srgb.resizable(image.crop(decode.decoded_part(image)) if cut_off else image)

@@ -1,16 +1,17 @@
 """A `Runner` on a Dask cluster. Its workers must see the photos at the same paths as this machine."""
 
-import os
+import contextlib
 from collections import deque
 from collections.abc import Generator, Sequence
 from itertools import islice
 from typing import Any
 
 import pixhound
+from pixhound.common.text import printable
 from pixhound.descriptors.vocabulary import shipped_vocabulary
 from pixhound.errors import PixhoundError
 from pixhound.indexing.jobs import Failure, Job, Work, chunks
-from pixhound.results import printable
+from pixhound.sources.access import source_of
 
 try:
     import distributed
@@ -45,9 +46,13 @@ def _name(name: object, address: str) -> str:
     return address if name == address else f"{name} at {address}"
 
 
-class Cluster:
-    local = False
+def _is_readable(key: bytes) -> bool:
+    with contextlib.suppress(OSError), source_of(key).open(key)[0]:
+        return True
+    return False
 
+
+class Cluster:
     def __init__(self, client: Any) -> None:
         self._client = client
         self._await_workers()
@@ -115,7 +120,7 @@ class Cluster:
             self._refuse(worker, edition)
         for item in results:
             unseen = isinstance(item, Failure) and item.kind == "passing" and item.cause != "out of memory"
-            if unseen and os.access(item.path, os.R_OK):
+            if unseen and _is_readable(item.path):
                 raise PixhoundError(f"worker {worker} cannot see {printable(item.path)}: {item.cause}")
         return results
 

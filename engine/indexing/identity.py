@@ -1,19 +1,20 @@
 """Which record a file that has just been read belongs to. Its content decides first, and only then its name."""
 
-import os
 from collections.abc import Callable
 
-from pixhound.images.content import digest_at
+from pixhound.colour.regions import AREAS
+from pixhound.descriptors.colour import ColourShares
+from pixhound.descriptors.outline import Outline
 from pixhound.indexing.edits import Appearance, is_edit
 from pixhound.indexing.extract import Extracted
 from pixhound.indexing.plan import Plan
 from pixhound.indexing.upkeep import STAND_IN, bring_back, retire
 from pixhound.keywords.links import has_user_work, pass_on
-from pixhound.paths import lineage, resolver, within
-from pixhound.records import REMOVED, Content, Record, State
-from pixhound.regions import AREAS
-from pixhound.segments.schema import read_schema
-from pixhound.store.layout import Tables
+from pixhound.schema.schema import read_schema
+from pixhound.sources.access import digest_at, exists, is_folder, source_of
+from pixhound.sources.keys import lineage, parent, resolver, within
+from pixhound.store.records import REMOVED, Attributes, Content, Record, State
+from pixhound.store.tables import Tables
 
 Outcome = tuple[str, int]  # what became of a file, and the id of its photo
 
@@ -32,28 +33,28 @@ class Placer:
         self.removals_moved: dict[tuple[bytes, bytes], list[bytes]] = {}
 
     def record_at(self, tables: Tables, path: bytes) -> Record | None:
-        return tables.record_at(path, features=True) if path in self._changed_paths else None
+        return tables.record_at(path) if path in self._changed_paths else None
 
     def place(self, tables: Tables, item: Extracted) -> Outcome:
         here = self.record_at(tables, item.file.path)
         if here and here.content.digest == item.content.digest:
-            tables.put_record(Record(here.id, item.file, item.content), here)
+            tables.put_record(Record(here.id, item.file, item.content), here, item.attributes)
             return "unchanged" if here.file[:3] == item.file[:3] else "updated", here.id
         former = self._former_self(tables, item)
         reverted = here and former and former.retired and tables.entry("heirs", former.id) == here.id
-        if here and (reverted or (not former and _is_edit(tables, here.content, item.content))):
+        if here and (reverted or (not former and _is_edit(tables, here, item))):
             _leave_stand_in(tables, here)
-            tables.put_record(Record(here.id, item.file, item.content), here)
+            tables.put_record(Record(here.id, item.file, item.content), here, item.attributes)
             return "updated", here.id
         if here:
             retire(tables, [here.id])
         if former:
             return self._follow(tables, former, item)
         record = Record(tables.count_up("last_id"), item.file, item.content)
-        tables.put_record(record, None)
+        tables.put_record(record, None, item.attributes)
         # A photo that was backed up and then edited looks renamed and replaced, except that the two are alike.
-        moved = tables.record(self._displaced.get(item.file.path, 0), features=True)
-        if moved and has_user_work(tables, moved.id) and _is_edit(tables, moved.content, item.content):
+        moved = tables.record(self._displaced.get(item.file.path, 0))
+        if moved and has_user_work(tables, moved.id) and _is_edit(tables, moved, item):
             pass_on(tables, moved.id, record.id)
         return "updated" if here else "added", record.id
 
@@ -64,12 +65,12 @@ class Placer:
             tables.set_note("rules", item.file.path, REMOVED)
             return "kept out", record.id
         if former.retired:
-            bring_back(tables, record, former)
+            bring_back(tables, record, former, item.attributes)
             return "restored", record.id
         self._displaced[former.file.path] = former.id
-        if not os.path.isdir(os.path.dirname(former.file.path)):  # its drive may only be unplugged
+        if not is_folder(parent(former.file.path)):  # its drive may only be unplugged
             _leave_stand_in(tables, former)
-        tables.put_record(record, former)
+        tables.put_record(record, former, item.attributes)
         return "moved", record.id
 
     def _is_asked_for(self, tables: Tables, former: Record, path: bytes) -> bool:
@@ -78,7 +79,7 @@ class Placer:
             return True
         removed = next((top for top in lineage(former.file.path) if tables.note("rules", top) == REMOVED), None)
         moved = path
-        if removed and not os.path.lexists(removed) and path.endswith(below := former.file.path[len(removed) :]):
+        if removed and not exists(removed) and path.endswith(below := former.file.path[len(removed) :]):
             moved = path.removesuffix(below)
         if any(within(path, named) and within(named, moved) for named in self._plan.new_roots):
             return True
@@ -115,28 +116,29 @@ class Placer:
 def _leave_stand_in(tables: Tables, record: Record) -> None:
     """A photo's id and tags are going to another file. Should this one turn up again, it shares them."""
     if has_user_work(tables, record.id):
-        whole = tables.record(record.id, features=True)
-        assert whole
-        id, file = tables.count_up("last_id"), whole.file._replace(stamp=STAND_IN)
-        tables.put_record(Record(id, file, whole.content, State.GONE), None)
+        id, file = tables.count_up("last_id"), record.file._replace(stamp=STAND_IN)
+        tables.put_record(Record(id, file, record.content, State.GONE), None)
         tables.set_entry("heirs", id, record.id)
 
 
-def _is_edit(tables: Tables, old: Content, new: Content) -> bool:
-    descriptors = read_schema(tables).descriptors
+def _is_edit(tables: Tables, old: Record, new: Extracted) -> bool:
+    schema = read_schema(tables)
+    colour, outline = schema[ColourShares], schema[Outline]
 
-    def appearance(content: Content) -> Appearance:
-        features = descriptors.unpack(content.features)[0]
-        commonest = max(AREAS @ features["colour"]) / descriptors.colour.whole
-        return Appearance(content.taken, features["outline"], commonest)
+    def appearance(content: Content, attributes: Attributes) -> Appearance:
+        shares, greys = (each.spec.decode([attributes[each.table]])[0] for each in (colour, outline))
+        return Appearance(content.taken, greys, max(AREAS @ shares) / colour.whole)
 
-    return is_edit(appearance(old), appearance(new))
+    before = tables.attributes_of(old.id)
+    if not before.keys() >= {colour.table, outline.table}:
+        return False
+    return is_edit(appearance(old.content, before), appearance(new.content, new.attributes))
 
 
 def _still_holds(record: Record, changed: set[bytes] | None = None) -> bool:
     """Whether a record's file is there with its content. If that cannot be told, it is taken to be."""
     try:
-        status = os.stat(record.file.path)
+        status = source_of(record.file.path).stat(record.file.path)
         if (status.st_size, status.st_mtime_ns) == record.file[1:3] and record.file.path not in (changed or ()):
             return True
         return digest_at(record.file.path) == record.content.digest

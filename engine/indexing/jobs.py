@@ -29,8 +29,6 @@ Work = Callable[[Sequence[Job]], list[Any]]
 
 
 class Runner(Protocol):
-    local: bool  # its work may hold references to this process
-
     def map(self, work: Work, jobs: Sequence[Job], ahead: int) -> Generator[list[Any], None, None]:
         """One result for each job, in order, a list at a time, with at most `ahead` chunks in flight per worker.
 

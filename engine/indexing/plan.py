@@ -4,12 +4,13 @@ import os
 from collections import defaultdict
 from typing import Any
 
-from pixhound.images.walk import Listing, list_files, list_folder
 from pixhound.indexing.jobs import Failure, Job
 from pixhound.indexing.rules import Rules
-from pixhound.paths import lineage, resolver
+from pixhound.sources.access import exists, is_folder, source_of, status_of
+from pixhound.sources.keys import lineage, parent, resolved, resolver
+from pixhound.sources.listing import Listing, list_files, list_folder
 from pixhound.store.environment import Store
-from pixhound.store.layout import Tables
+from pixhound.store.tables import Tables
 
 _FEW_PATHS = 64
 
@@ -36,7 +37,7 @@ class Plan:
         self._named_only: dict[bytes, set[int]] = {}  # folders of which only named files were seen, with their ids
         with store.read() as tables:
             self._stored = {table: _notes_about(tables, table, given) for table in ("rules", "folders", "failures")}
-            own_folder = os.path.realpath(os.fsencode(store.folder))
+            own_folder = resolved(os.fsencode(store.folder))
             self._rules = Rules(tables, self._stored["rules"], given, exclude, own_folder)
             self._folders = dict(self._stored["folders"])
             self._offline_before = [os.fsencode(path) for path in tables.get("offline", [])]
@@ -64,14 +65,14 @@ class Plan:
             folder, name = os.path.split(root)
             if root in self._visited or self._out_of_reach(root):
                 continue
-            target = os.path.realpath(root) if os.path.isdir(root) else resolve(root)
+            target = resolved(root) if is_folder(root) else resolve(root)
             if target != root and self._rules.reaches(target):
                 self._give_way(root)
-            elif not os.path.lexists(root) and next(filter(os.path.lexists, lineage(root))) in self._visited:
+            elif not exists(root) and next(filter(exists, lineage(root)), None) in self._visited:
                 del self._rules.by_path[root]  # deleted from inside another root
             elif folder in self._visited:
                 continue
-            elif os.path.isdir(root):
+            elif is_folder(root):
                 self._walk(root)
                 walked.append(root)
             elif self._is_named_file(root):
@@ -93,12 +94,12 @@ class Plan:
         """A root that is a file; or that was one, and has gone from a folder that is still there."""
         if self._has_photos(root):
             return False
-        return os.path.lexists(root) or (self._is_photo(root) and _has_entries(os.path.dirname(root)))
+        return exists(root) or (self._is_photo(root) and _has_entries(parent(root)))
 
     def _forget_unseen_folders(self) -> None:
         for path, (_, _, was_mounted) in list(self._folders.items()):
             if path not in self._visited and self._in_scope(path) and not self._out_of_reach(path):
-                if was_mounted and not os.path.lexists(path) and self._has_photos(path):
+                if was_mounted and not exists(path) and self._has_photos(path):
                     self._go_offline(path)
                 else:
                     del self._folders[path]
@@ -128,11 +129,12 @@ class Plan:
             return next(tables.folders_under(folder), None) is not None
 
     def _walk(self, root: bytes) -> None:
-        stack = [(root, os.stat(os.path.dirname(root)).st_dev)]
+        source, above = source_of(root), status_of(parent(root))
+        stack = [(root, above.st_dev if above else 0)]
         while stack:
             folder, device_above = stack.pop()
             try:
-                status = os.stat(folder)
+                status = source.stat(folder)
                 listing = list_folder(folder, self._rules.skipper(folder), self._rules.named_in(folder))
             except OSError as error:
                 self._fail(folder, str(error.strerror))
@@ -195,7 +197,7 @@ class Plan:
     def _still_stands(self, path: bytes, note: list[Any]) -> bool:
         """Whether an earlier failure stays noted although this run has not met it."""
         unseen = not self._in_scope(path) or self._out_of_reach(os.path.dirname(path))
-        return unseen or (Failure(path, *note).kind == "fatal" and os.path.lexists(path))
+        return unseen or (Failure(path, *note).kind == "fatal" and exists(path))
 
     def _note_changes(self) -> list[tuple[str, bytes, Any]]:
         failures = {path: note for path, note in self._stored["failures"].items() if self._still_stands(path, note)}
@@ -233,7 +235,6 @@ def _notes_about(tables: Tables, table: str, given: list[bytes]) -> dict[bytes, 
 
 def _has_entries(folder: bytes) -> bool:
     try:
-        with os.scandir(folder) as entries:
-            return next(entries, None) is not None
+        return bool(source_of(folder).list(folder))
     except OSError:
         return False

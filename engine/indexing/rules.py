@@ -7,13 +7,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from pixhound.common.text import printable
 from pixhound.errors import PixhoundError
-from pixhound.images.content import digest_at
-from pixhound.paths import lineage, within
 from pixhound.query.filters import glob_pattern
-from pixhound.records import REMOVED
-from pixhound.results import printable
-from pixhound.store.layout import Tables
+from pixhound.sources.access import digest_at, exists, is_folder
+from pixhound.sources.keys import lineage, within
+from pixhound.store.records import REMOVED
+from pixhound.store.tables import Tables
 
 _SAMPLE = 8  # photos by which a library is known at a new place
 
@@ -49,7 +49,7 @@ class Rules:
         self.erased = ErasedPaths(tables)
         self.erased.discard(given)
         self.new_roots = [path for path in given if self.by_path.get(path, REMOVED) == REMOVED]
-        for path in filter(os.path.isdir, self.new_roots):
+        for path in filter(is_folder, self.new_roots):
             self._inherit(tables, path)
         for path in given or self.roots:
             patterns = self.by_path.get(path, REMOVED)
@@ -72,13 +72,13 @@ class Rules:
                 if any(_has_digest(new + each.file.path[len(old) :], each.content.digest) for each in records):
                     for path, below in (tables.notes("rules", old) | {old: rule}).items():
                         path = new + path[len(old) :]
-                        if os.path.lexists(path):
+                        if exists(path):
                             self.by_path[path] = moved_rule(below, self.by_path.get(path), old, new)
 
     def _missing_roots(self, tables: Tables) -> dict[bytes, Any]:
         if self._missing is None:
             rules = tables.notes("rules").items()
-            self._missing = {path: rule for path, rule in rules if rule != REMOVED and not os.path.lexists(path)}
+            self._missing = {path: rule for path, rule in rules if rule != REMOVED and not exists(path)}
         return self._missing
 
     def _drop_inner_roots(self, tops: set[bytes], exclude: list[str]) -> None:
@@ -153,5 +153,5 @@ def _excludes(patterns: list[str], root: bytes, path: bytes) -> bool:
 
 def refuse_missing(paths: list[bytes]) -> None:
     for path in paths:
-        if not os.path.lexists(path):
+        if not exists(path):
             raise PixhoundError(f"cannot index {printable(path)}: no such file or folder")

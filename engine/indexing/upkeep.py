@@ -3,15 +3,16 @@
 import os
 from typing import Any
 
+from pixhound.common.text import printable
 from pixhound.errors import NotIndexedError, PixhoundError, UsageError
 from pixhound.indexing.rules import ErasedPaths, moved_rule
 from pixhound.keywords import history
 from pixhound.keywords.links import has_user_work, pass_on
-from pixhound.paths import AnyPath, canonical, lineage, literal, within
-from pixhound.records import REMOVED, Record, State
-from pixhound.results import printable
 from pixhound.segments.catalogue import forget_segments
-from pixhound.store.layout import Tables
+from pixhound.sources.access import exists, status_of
+from pixhound.sources.keys import AnyPath, canonical, lineage, literal, within
+from pixhound.store.records import REMOVED, Attributes, Record, State
+from pixhound.store.tables import Tables
 
 STAND_IN = 1  # the stamp of a record that has no links of its own, and shares its heir's if its file returns
 _LONGEST_SUCCESSION = 100
@@ -19,15 +20,15 @@ _LONGEST_SUCCESSION = 100
 
 def retire(tables: Tables, ids: list[int]) -> None:
     """Note that these photos' files have gone. Their tags wait, until `settle` or the picture's return places them."""
-    for record in list(tables.records(ids, features=True)):
+    for record in list(tables.records(ids)):
         tables.put_record(record._replace(state=State.GONE), record)
         if has_user_work(tables, record.id):
             tables.set_entry("waiting", record.id, True)
 
 
-def bring_back(tables: Tables, record: Record, former: Record) -> None:
+def bring_back(tables: Tables, record: Record, former: Record, attributes: Attributes) -> None:
     """Make a retired record live again, with its own tags or, if it only stood in for another, with that one's."""
-    tables.put_record(record, former)
+    tables.put_record(record, former, attributes)
     tables.bring_links_back(record.id)
     if former.file.stamp == STAND_IN and (heir := _last_heir(tables, record.id)):
         pass_on(tables, heir.id, record.id)
@@ -114,9 +115,9 @@ def _hide(tables: Tables, paths: list[bytes], ids: set[int]) -> None:
     rules = _forget_notes(tables, paths)["rules"]
     for removed in [*paths, *(below for below, rule in rules.items() if rule == REMOVED)]:
         tables.set_note("rules", removed, REMOVED)
-    for record in list(tables.records(sorted(ids), features=True)):
+    for record in list(tables.records(sorted(ids))):
         copies = [id for id in tables.copies(record.content.digest, False) if id not in ids]
-        if copies and has_user_work(tables, record.id) and not os.path.exists(record.file.path):
+        if copies and has_user_work(tables, record.id) and not status_of(record.file.path):
             pass_on(tables, record.id, copies[-1])  # it has moved, and only its old name is being forgotten
         tables.put_record(record._replace(state=State.REMOVED), record)
         tables.put_links_away(record.id)
@@ -143,7 +144,7 @@ def _erase(tables: Tables, paths: list[bytes], ids: set[int]) -> None:
         if tables.note("rules", record.file.path) == REMOVED:
             tables.set_note("rules", record.file.path, None)
             paths = [*paths, record.file.path]
-    ErasedPaths(tables).add(tables, [path for path in paths if os.path.lexists(path)])
+    ErasedPaths(tables).add(tables, [path for path in paths if exists(path)])
     forget_segments(tables)
     tables.set("erased_bytes_remain", True)
 
@@ -174,7 +175,7 @@ def relocate(tables: Tables, former: AnyPath, new: bytes) -> int:
         raise NotIndexedError(f"nothing is indexed at {printable(old)}")
     if old == new or b"/" in (old, new):
         raise UsageError("relocate needs two different paths, neither of them /")
-    if not any(os.path.isfile(new + record.file.path[len(old) :]) for record in tables.records(ids)):
+    if not any(status_of(new + record.file.path[len(old) :]) for record in tables.records(ids)):
         raise PixhoundError(f"none of the photos indexed at {printable(old)} is at the same place at {printable(new)}")
     if within(new, old) or within(old, new):  # out of the way first, so that none is taken for an occupant
         for id in ids:
@@ -187,7 +188,7 @@ def relocate(tables: Tables, former: AnyPath, new: bytes) -> int:
 
 
 def _rewrite(tables: Tables, id: int, old: bytes, new: bytes, retired: bool) -> None:
-    record = tables.record(id, features=True)
+    record = tables.record(id)
     assert record
     path = new + record.file.path[len(old) :]
     if not retired and (occupant := tables.record_at(path)):  # the new place has been indexed already

@@ -71,14 +71,10 @@ def hang(job: Job) -> Failure:
 class Threads:
     """A `Runner` on this machine's cores. Decoders and kernels release the GIL."""
 
-    local = True
-
     def __init__(self, count: int, folder: Path) -> None:
         self._count, self._journal = count, folder / JOURNAL
 
     def map(self, work: Work, jobs: Sequence[Job], ahead: int) -> Generator[list[Any], None, None]:
-        if not jobs:
-            return
         count = min(self._count, len(jobs))
         self._journal.write_bytes(bytes(count * _SLOT))
         with self._journal.open("r+b") as file:

@@ -12,12 +12,19 @@ from pixhound.indexing.upkeep import follow_removal, retire
 from pixhound.keywords.links import follow_file, has_user_work
 from pixhound.segments.catalogue import write_segments
 from pixhound.store.environment import Store
-from pixhound.store.layout import Tables
+from pixhound.store.tables import Tables
 
 COMMIT_EVERY = 2.0  # seconds
 _LARGEST_COMMIT = 8192
 # During a long run the tail goes into a segment at this length, so that searches beside it stay quick.
 _LONGEST_TAIL = 25_000
+
+
+def shorten_tail(store: Store) -> None:
+    with store.read() as tables:
+        is_long = tables.size("pending") >= _LONGEST_TAIL
+    if is_long:
+        write_segments(store, merge=False)
 
 
 class Writer:
@@ -33,10 +40,7 @@ class Writer:
         self._waiting += results
         if len(self._waiting) >= _LARGEST_COMMIT or time.monotonic() - self._committed_at >= COMMIT_EVERY:
             self.commit()
-            with self._store.read() as tables:
-                long_tail = tables.size("pending") >= _LONGEST_TAIL
-            if long_tail:
-                write_segments(self._store, merge=False)
+            shorten_tail(self._store)
 
     def commit(self) -> None:
         batch, self._waiting = self._waiting, []

@@ -5,18 +5,18 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from pixhound.colour_words import starting_table
+from pixhound.colour.palette import NAMES, PALETTES
+from pixhound.colour.table import starting_table
+from pixhound.common.text import printable
 from pixhound.errors import PixhoundError, UsageError
 from pixhound.keywords.links import tagged
 from pixhound.keywords.rows import Row
 from pixhound.keywords.table import colour_name, delete_keyword, link_colours
-from pixhound.palette import NAMES, PALETTES
-from pixhound.paths import canonical, resolver
 from pixhound.query import words
-from pixhound.records import REMOVED, Content, File, Link, Mark, Origin, Record, State
-from pixhound.results import printable
-from pixhound.segments.schema import read_settings
-from pixhound.store.layout import Tables
+from pixhound.schema.schema import read_settings
+from pixhound.sources.keys import canonical, resolver
+from pixhound.store.records import REMOVED, Content, File, Link, Mark, Origin, Record, State
+from pixhound.store.tables import Tables
 
 _MOST_LISTED = 20
 _MAX_WEIGHT = 1e9
@@ -169,7 +169,7 @@ class _Finder:
                 tables.set_entry("waiting", record.id, True)
                 return record.id
         # The links of a photo that had gone wait here, as they did there, for its file to return.
-        content = Content(digest, 0, 0, None, (), 0, b"")
+        content = Content(digest, 0, 0, None, ())
         tables.put_record(waiting := Record(tables.count_up("last_id"), File(path, 0, 0, 0), content, State.GONE), None)
         tables.set_entry("waiting", waiting.id, True)
         return waiting.id

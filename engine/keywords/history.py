@@ -4,9 +4,9 @@ from collections.abc import Callable, Container
 from typing import TypeVar
 
 from pixhound.errors import UsageError
-from pixhound.records import Link, State
 from pixhound.results import Undone
-from pixhound.store.layout import Tables
+from pixhound.store.records import Link, State
+from pixhound.store.tables import Tables
 
 Result = TypeVar("Result")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from pixhound.errors import UsageError
 from pixhound.query import words
-from pixhound.records import FROM_FILE, Earlier, Link, Mark, Origin
-from pixhound.store.layout import Tables
+from pixhound.store.records import FROM_FILE, Earlier, Link, Mark, Origin
+from pixhound.store.tables import Tables
 
 REJECTION = Link(0, Origin.FEEDBACK)
 # Keeps a refresh from bringing back a keyword that is still in the file.

@@ -5,18 +5,19 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pixhound.colour_words import starting_table
-from pixhound.descriptors.vocabulary import shipped_vocabulary
+from pixhound.colour.palette import PALETTES
+from pixhound.colour.table import starting_table
 from pixhound.errors import UsageError
-from pixhound.folder import IndexFolder
+from pixhound.folder.handle import IndexFolder
 from pixhound.keywords import table
 from pixhound.keywords.history import undoable
-from pixhound.palette import PALETTES
-from pixhound.paths import AnyPath, as_path, canonical
 from pixhound.query import words
 from pixhound.results import Keyword
+from pixhound.schema.schema import new_schema
+from pixhound.search.lexicon import built_in_words
 from pixhound.search.links import find_links
-from pixhound.store.layout import Tables
+from pixhound.sources.keys import AnyPath, canonical
+from pixhound.store.tables import Tables
 
 if TYPE_CHECKING:
     from pixhound.keywords.exchange import Imported
@@ -29,17 +30,22 @@ class Keywords:
         self._folder = folder
 
     def list(self) -> list[Keyword]:
-        """Every word that a search understands, in alphabetical order. Synonyms are not listed apart."""
+        """Every word that a search understands.
+
+        Returns:
+            In alphabetical order, each with its linked colours and how many photos have it. Synonyms are left out.
+        """
         if self._folder.exists():
             with self._folder.snapshots.current() as (snapshot, tables):
-                stored = tables.keywords_in_use()
+                schema, stored = snapshot.schema, tables.keywords_in_use()
                 counts = {
                     keyword: sum(len(links.best_first) for links in find_links(snapshot, tables, (keyword,)).values())
                     for keyword in stored
                 }
         else:
-            stored, counts = starting_table(self._folder.settings.palette), {}
-        built_in = shipped_vocabulary().names if self._folder.settings.learned else []
+            schema, counts = new_schema(self._folder.settings), {}
+            stored = starting_table(schema.settings.palette)
+        built_in = built_in_words(schema)
         guessed = {words.key(name) for names in built_in for name in names}
         return [
             Keyword(keyword, stored.get(keyword, []), counts.get(keyword, 0), words.key(keyword) in guessed)
@@ -49,13 +55,28 @@ class Keywords:
     __call__ = list
 
     def add(self, colour: str, *keywords: str) -> None:
-        """Link keywords to a colour: a photo in which it dominates a region then matches them."""
+        """Link keywords to a colour: a photo in which it dominates a region then matches them.
+
+        Args:
+            colour: A name in the index's palette.
+            *keywords: New or known ones.
+
+        Raises:
+            UsageError: The colour is unknown, or a keyword is empty or too long.
+        """
         name = table.colour_name(colour, PALETTES[self._folder.settings.palette])
         pairs = [(words.keyword(keyword), name) for keyword in keywords]
         self._folder.writable(create=True).write(lambda tables: table.link_colours(tables, pairs))
 
     def delete(self, *keywords: str) -> None:
-        """Take keywords out of the colour table. Photos keep their tags; `untag` removes those."""
+        """Take keywords out of the colour table. Photos keep their tags; `untag` removes those.
+
+        Args:
+            *keywords: As they are listed, or their plurals.
+
+        Raises:
+            UsageError: One is not in the table. Nothing is deleted then.
+        """
 
         def delete(tables: Tables) -> None:
             for keyword in keywords:
@@ -69,7 +90,11 @@ class Keywords:
         self._folder.writable(create=True).write(delete)
 
     def learn(self) -> dict[str, builtins.list[str]]:
-        """Link each tag to the colours that dominate its photos far more often than others. Returns what is new."""
+        """Link each tag to the colours that dominate its photos far more often than others.
+
+        Returns:
+            The colours that were added, by keyword.
+        """
         store = self._folder.writable()
         with self._folder.snapshots.current() as (snapshot, tables):
             pairs = table.learn_colours(snapshot, tables)
@@ -77,7 +102,17 @@ class Keywords:
         return {keyword: [colour for other, colour in pairs if other == keyword] for keyword, _ in pairs}
 
     def export(self, file: AnyPath) -> int:
-        """Write all links and the colour table as CSV, TSV or JSON, by the file's extension. Returns the row count."""
+        """Write all tags, feedback and the colour table to a file that `import_` reads.
+
+        Args:
+            file: Its extension chooses CSV, TSV or JSON.
+
+        Returns:
+            How many rows were written.
+
+        Raises:
+            PixhoundError: The extension is another, or the file cannot be written. An earlier file stays whole.
+        """
         from pixhound.keywords.exchange import export_rows
         from pixhound.keywords.rows import write_rows
 
@@ -92,12 +127,23 @@ class Keywords:
         return len(rows)
 
     def import_(self, file: AnyPath, *, skip_unmatched: bool = False) -> "Imported":
-        """Read an export, or any table with path and keyword columns. If a row is at fault, nothing is imported."""
+        """Read an export, or any table with path and keyword columns. `undo` takes it back.
+
+        Args:
+            file: CSV, TSV or JSON.
+            skip_unmatched: Pass over rows whose photo is not indexed.
+
+        Returns:
+            How many links and colours were imported, and the rows that were skipped.
+
+        Raises:
+            PixhoundError: Some rows are at fault, and it names them. Nothing is imported then.
+        """
         from pixhound.keywords.exchange import import_rows
         from pixhound.keywords.rows import read_rows
 
         path = canonical(file)
-        rows = read_rows(as_path(path))
+        rows = read_rows(Path(os.fsdecode(path)))
         return self._folder.writable().write(
             lambda tables: undoable(
                 tables, "import", lambda: import_rows(tables, rows, os.path.dirname(path), skip_unmatched)

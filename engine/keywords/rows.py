@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
+from pixhound.common.files import replacing
+from pixhound.common.text import printable
 from pixhound.errors import PixhoundError
-from pixhound.files import replacing
-from pixhound.results import printable
 
 COLUMNS = ("path", "keyword", "weight", "source", "colour", "digest", "missing", "mark")
 MAX_FILE_SIZE = 1 << 30

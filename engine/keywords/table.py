@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from pixhound.colour.palette import PALETTES, Palette
 from pixhound.errors import UsageError
-from pixhound.palette import Palette
 from pixhound.query import words
 from pixhound.search.links import find_links
-from pixhound.search.snapshot import Snapshot
-from pixhound.store.layout import Tables
+from pixhound.segments.snapshot import Snapshot
+from pixhound.store.tables import Tables
 
 # `learn` links a colour that dominates this part of a tag's regions, and this many times its part of the others'.
 _COMMON, _FAR_MORE_OFTEN, _LEAST_PHOTOS = 0.2, 2.0, 2
@@ -42,7 +42,7 @@ def delete_keyword(tables: Tables, keyword: str) -> None:
 
 def learn_colours(snapshot: Snapshot, tables: Tables) -> list[tuple[str, str]]:
     """The pairs that the tagged photos suggest and the table lacks."""
-    names = snapshot.descriptors.colour.palette.names
+    names = PALETTES[snapshot.settings.palette].names
     overall = np.zeros(len(names))
     for segment, alive in snapshot.catalogue.alive.items():
         dominant = segment.arrays["dominant"]

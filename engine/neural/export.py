@@ -17,15 +17,17 @@ import torch
 import transformers
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from PIL import Image
+from sklearn.datasets import load_sample_images
 from tokenizers import Regex, normalizers, processors
 from transformers.convert_slow_tokenizer import SpmConverter
 
-from pixhound.drawing.scenes import KINDS, draw
 from pixhound.errors import PixhoundError
 from pixhound.neural.files import log
 from pixhound.neural.runtime import Encoder, session, unit
 
 LEAST_COSINE = 0.98
+_SUBJECTS = ("sunset", "meadow", "coast", "desert", "snow", "forest")
 
 
 class Tower(torch.nn.Module):
@@ -125,6 +127,13 @@ def _export_tower(tower: Tower, samples: list[Any], target: Path, ways: list[Cal
     full.replace(target)
 
 
+def _sample_photos() -> list[Image.Image]:
+    """Two real photos that come with scikit-learn, whole and in quarters."""
+    photos = load_sample_images().images
+    quarters = [part for photo in photos for half in np.array_split(photo, 2) for part in np.array_split(half, 2, 1)]
+    return list(map(Image.fromarray, photos + quarters))
+
+
 def export(source: Path, folder: Path) -> None:
     log.warning("Preparing the model for this processor, once; this takes about a minute")
     model = load_model(source)
@@ -134,9 +143,9 @@ def export(source: Path, folder: Path) -> None:
         (made / "recipe.json").write_text(json.dumps(_recipe(source, model)))
         tokenizer = _tokenizer(source, model.config.text_config.max_position_embeddings)
         tokenizer.save(str(made / "tokenizer.json"))
-        texts = [np.array(tokenizer.encode(f"a photo of a {kind}").ids) for kind in KINDS]
+        texts = [np.array(tokenizer.encode(f"a photo of a {kind}").ids) for kind in _SUBJECTS]
         _export_tower(Tower(model, "text").eval(), texts, made / "text.onnx", [_blockwise_int8])
-        images = [Encoder(made).pixels(draw(kind, number)) for kind in KINDS for number in (1, 2)]
+        images = list(map(Encoder(made).pixels, _sample_photos()))
         _export_tower(Tower(model, "image").eval(), images, made / "image.onnx", [_whole_tensor_int8, _blockwise_int8])
         with contextlib.suppress(OSError):  # another process has just made the same
             made.rename(folder)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from xxhash import xxh3_64
 
+from pixhound.common.text import printable
 from pixhound.errors import PixhoundError
-from pixhound.results import printable
 
 _NEEDED = ("onnxruntime", "onnx", "tokenizers", "torch", "transformers")
 _SMALL_FILES = ["*.json", "*.model", "*.txt"]

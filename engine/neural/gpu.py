@@ -9,7 +9,8 @@ import torch
 from numpy.typing import NDArray
 
 from pixhound.neural.files import fetch_same
-from pixhound.neural.runtime import encoder_for, unit
+from pixhound.neural.loading import encoder_for
+from pixhound.neural.runtime import unit
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from pixhound.neural.files import export_folder, fetch_same, require_extra
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -43,11 +41,6 @@ class Encoder:
 
         return Tokenizer.from_file(str(self._folder / "tokenizer.json")), session(self._folder / "text.onnx")
 
-    def sizing(self, width: int, height: int) -> tuple[int, int]:
-        """Large enough that the model's own resampling, which comes next, decides how the picture looks."""
-        scale = min(1, 2 * self.recipe["resize"] / min(width, height))
-        return max(1, round(width * scale)), max(1, round(height * scale))
-
     def pixels(self, image: "Image") -> NDArray[np.float32]:
         """The model's input (3, side, side): squashed for SigLIP, cut from the middle for CLIP."""
         side, box = self.recipe["side"], None
@@ -68,14 +61,3 @@ class Encoder:
         tokenizer, model = self._text_model
         ids = tokenizer.encode(text.encode(errors="replace").decode()).ids
         return unit(model.run(None, {"input": np.array([ids], np.int64)})[0][0])
-
-
-@lru_cache(maxsize=2)
-def encoder_for(name: str, fingerprint: str) -> Encoder:
-    """Exports the model first, if this machine has not yet."""
-    require_extra()
-    if not (folder := export_folder(fingerprint)).exists():
-        from pixhound.neural.export import export
-
-        export(fetch_same(name, fingerprint), folder)
-    return Encoder(folder)

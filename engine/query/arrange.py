@@ -1,10 +1,10 @@
-"""Gives the places, shares and negations of one clause to the terms that they belong to."""
+"""Gives the places, shares, negations and alternatives of one clause to the terms that they belong to."""
 
 from typing import NamedTuple
 
+from pixhound.colour.regions import PLACES, Place
 from pixhound.errors import UsageError
-from pixhound.query.terms import Colour, Word
-from pixhound.regions import PLACES, Place
+from pixhound.query.tree import Colour, Not, Or, Term, Word
 
 _RELATIONS = {"over": True, "above": True, "under": False, "below": False}  # whether the first lies higher
 
@@ -57,42 +57,63 @@ def _shares_given(items: list[Item]) -> list[Item]:
     return [item for item in given if not _is([item], "share")]
 
 
-def arrange(items: list[Item], terms: list[Colour | Word]) -> None:
+class Entry(NamedTuple):
+    term: Colour | Word
+    negated: bool
+    is_alternative: bool  # "or" joins it to the one before
+
+
+def arrange(items: list[Item], entries: list[Entry]) -> None:
     """Add a clause's terms. A place goes to the terms just before it, or after it if the clause opens with one."""
     items = _shares_given(_relations_placed(items))
     group: list[int] = []  # positions of the latest terms, which would share a place
     opening: Place = ()
     negation, previous = "", "start"  # the word that negates the next term, and the kind of the last item
     spreads = False  # the last term was negated by a word, which covers the terms joined to it
+    after_or = False
     for item in items:
-        last = terms[group[-1]] if group else None
+        last = entries[group[-1]].term if group else None
         if not isinstance(item, Mark):
             # "red and yellow on top" and "white cloud in the centre" share a place; "beach blue top" does not.
             joined = type(last) is type(item) if previous == "and" else previous == "term" and isinstance(last, Colour)
             covered = spreads and joined and (previous == "and" or isinstance(item, Word))
             if (negation or covered) and isinstance(item, Colour) and item.share is not None:
                 raise UsageError("a share cannot be negated")
-            group = [*group, len(terms)] if joined and not item.place else [len(terms)]
-            terms.append(item._replace(negated=bool(negation or covered), place=item.place or opening))
-            spreads, negation, previous = covered or negation not in ("", "-"), "", "term"
+            group = [*group, len(entries)] if joined and not item.place else [len(entries)]
+            entries.append(Entry(item._replace(place=item.place or opening), bool(negation or covered), after_or))
+            spreads, negation, previous, after_or = covered or negation not in ("", "-"), "", "term", False
         elif item.kind == "place":
-            if opening or not (group or (len(items) == 1 and terms)):
+            if opening or not (group or (len(items) == 1 and entries)):
                 opening = _union(opening if previous == "place" else (), item.place)
-            elif negation and last:  # "red not in the centre"
-                group, negation = [len(terms)], ""
-                terms.append(last._replace(place=item.place, negated=True))
+            elif last and (negation or after_or):  # "red not in the centre", or "red at the top or bottom"
+                group = [len(entries)]
+                entries.append(Entry(last._replace(place=item.place), bool(negation), after_or))
+                negation, after_or = "", False
             else:
-                for at in group or [len(terms) - 1]:
-                    terms[at] = terms[at]._replace(place=_union(terms[at].place, item.place))
+                for at in group or [len(entries) - 1]:
+                    term = entries[at].term
+                    entries[at] = entries[at]._replace(term=term._replace(place=_union(term.place, item.place)))
             previous = "place"
-        elif item.kind == "or" and not (last and last.negated):
-            raise UsageError("'or' is not supported: every term must fit, so search for each in turn")
         else:
-            negation = item.text if item.kind in ("no", "or") else negation
+            if item.kind == "or" and not entries:
+                raise UsageError("'or' needs a colour or keyword on each side")
+            if item.kind == "no" or (item.kind == "or" and last and entries[group[-1]].negated):
+                negation = item.text  # "without red or yellow" means neither
+            elif item.kind == "or":
+                after_or = True
             if previous != "place" or item.kind not in ("and", "or"):
                 previous = "and" if item.kind == "or" else item.kind
-    if negation or (opening and previous == "place"):
+    if negation or after_or or (opening and previous == "place"):
         raise UsageError(f"{items[-1].text!r} needs a colour or keyword to go with it")
+
+
+def as_terms(entries: list[Entry]) -> list[Term]:
+    alternatives: list[list[Term]] = []
+    for term, negated, is_alternative in entries:
+        if not is_alternative:
+            alternatives.append([])
+        alternatives[-1].append(Not(term) if negated else term)
+    return [Or(tuple(each)) if len(each) > 1 else each[0] for each in alternatives]
 
 
 def _union(first: Place, second: Place) -> Place:

@@ -1,70 +1,78 @@
-"""Conditions that a photo must meet to be ranked at all."""
+"""The filters that are shorthands for conditions, each read from what a user typed."""
 
 import calendar
 import datetime
 import fnmatch
 import os
 import re
-from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypedDict
+from typing import Any
 
 from pixhound.errors import UsageError
-from pixhound.paths import AnyPath, canonical
 from pixhound.query import words
+from pixhound.query.parameters import several
+from pixhound.query.tree import And, Compare, Condition, FieldName, Filter, Or
+from pixhound.sources.keys import canonical
 
-ORIENTATIONS = ("landscape", "portrait", "square")
-_FOREVER = 1 << 62
-_DATE = re.compile(r"(\d{4})(?:[-/.:](\d\d?)(?:[-/.:](\d\d?))?)?")
-
-
-class FilterOptions(TypedDict, total=False):
-    """The filters of `search` and `duplicates`."""
-
-    under: AnyPath | Iterable[AnyPath] | None
-    glob: str | Iterable[str] | None
-    date: str | int | datetime.date | None
-    min_size: str | int | tuple[int, int] | None
-    orientation: str | None
-    tag: str | Iterable[str] | None
+MAX_GLOBS, MAX_GLOB_LENGTH = 256, 1000
+_ORIENTATIONS = {"landscape": ">", "portrait": "<", "square": "=="}  # how the width compares with the height
+_DATE = re.compile(r"(\d{4})(?:[-/.:](\d\d?)(?:[-/.:](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d))?)?)?)?")
 
 
-class Filters(NamedTuple):
-    under: tuple[bytes, ...] = ()
-    globs: tuple[str, ...] = ()
-    date: tuple[int, int] | None = None  # from, and up to but not including, in seconds
-    min_size: tuple[int, int] | None = None  # longer side, shorter side
-    orientation: str | None = None
-    tags: tuple[str, ...] = ()
+def under(folders: list[Any]) -> Condition:
+    return Or(tuple(Filter("under", os.fsdecode(canonical(folder))) for folder in folders))
 
 
-NO_FILTERS = Filters()
+def glob(patterns: list[Any]) -> Condition:
+    if len(patterns) > MAX_GLOBS or max(len(str(pattern)) for pattern in patterns) > MAX_GLOB_LENGTH:
+        raise UsageError(f"glob takes at most {MAX_GLOBS} patterns of {MAX_GLOB_LENGTH} characters")
+    return Or(tuple(Filter("glob", os.path.expanduser(str(pattern))) for pattern in patterns))
 
 
-def several(value: Any) -> list[Any]:
-    """None, one value or a collection of them, as a list. Text, bytes, arrays and named tuples are one value."""
-    if value is None or type(value) in (list, tuple):
-        return list(value or ())
-    single = isinstance(value, str | bytes | bytearray | memoryview | dict) or hasattr(value, "_fields")
-    return list(value) if isinstance(value, Iterable) and not single and not hasattr(value, "shape") else [value]
+def tag(keywords: list[Any]) -> Condition:
+    return And(tuple(Filter("tag", words.keyword(keyword)) for keyword in keywords))
 
 
-def read_filters(options: FilterOptions) -> Filters:
-    if not options:
-        return NO_FILTERS
-    if strangers := options.keys() - FilterOptions.__annotations__.keys():
-        raise UsageError(f"unknown parameter {min(strangers)!r}")
-    orientation, date, size = map(options.get, ("orientation", "date", "min_size"))
-    if orientation is not None and (orientation := str(orientation).lower()) not in ORIENTATIONS:
-        raise UsageError(f"orientation is landscape, portrait or square, not {orientation!r}")
-    return Filters(
-        tuple(map(canonical, several(options.get("under")))),
-        tuple(os.path.expanduser(str(glob)) for glob in several(options.get("glob"))),
-        None if date is None else _date_range(str(date)),
-        None if size is None else _size(size),
-        None if orientation is None else str(orientation),
-        tuple(map(words.keyword, several(options.get("tag")))),
-    )
+def date(when: Any) -> Condition:
+    first, dots, last = (part.strip() for part in str(when).partition(".."))
+    if years := re.fullmatch(r"(\d{4})\s*-\s*(\d{4})", first):
+        first, last = years.groups()
+    elif not dots:
+        last = first
+    if not (first or last):
+        period(str(when))  # raises
+    if first and last and period(last)[1] <= period(first)[0]:
+        raise UsageError(f"the date range {str(when)!r} ends before it starts")
+    return And(tuple(Compare("taken", operator, end) for operator, end in ((">=", first), ("<=", last)) if end))
+
+
+def min_size(size: Any) -> Condition:
+    text = "x".join(map(str, several(size)))
+    if not (match := re.fullmatch(r"\s*(\d{1,9})(?:\s*[x\u00d7]\s*(\d{1,9}))?\s*(?:px)?\s*", text, re.IGNORECASE)):
+        raise UsageError(f"cannot read the size {text!r}: give pixels, as 1920x1080 or as 1080 for both sides")
+    sides = int(match[1]), int(match[2] or match[1])
+    either_way_up = dict.fromkeys([sides, sides[::-1]])
+    return Or(tuple(And((Compare("width", ">=", a), Compare("height", ">=", b))) for a, b in either_way_up))
+
+
+def orientation(shape: Any) -> Condition:
+    if (operator := _ORIENTATIONS.get(str(shape).lower())) is None:
+        raise UsageError(f"orientation is landscape, portrait or square, not {shape!r}")
+    return Compare("width", operator, FieldName("height"))
+
+
+def period(text: str) -> tuple[int, int]:
+    """The first second of a year, month, day, minute or second, and the first one after it."""
+    try:
+        if not (match := _DATE.fullmatch(text)):
+            raise ValueError
+        given = [int(part) for part in match.groups() if part]
+        year, month, day, hour, minute, second = given + [1, 1, 1, 0, 0, 0][len(given) :]
+        start = calendar.timegm(datetime.datetime(year, month, day, hour, minute, second).timetuple())
+    except ValueError:
+        raise UsageError(f"cannot read the date {text!r}: use 2021, 2021-06, 2021-06-30 or 2019..2021-06") from None
+    days = {1: 365 + calendar.isleap(year), 2: calendar.monthrange(year, month)[1], 3: 1}.get(len(given))
+    return start, start + (days * 86400 if days else 60 if len(given) == 5 else 1)
 
 
 @lru_cache(maxsize=256)
@@ -74,34 +82,3 @@ def glob_pattern(glob: str) -> re.Pattern[str]:
     glob = glob if glob.startswith(("/", "*")) else f"*/{glob}"
     forms = dict.fromkeys([glob, glob.replace("/**/", "/")])
     return re.compile("|".join(map(fnmatch.translate, forms)), re.IGNORECASE)
-
-
-def _date_range(text: str) -> tuple[int, int]:
-    first, dots, last = (part.strip() for part in text.partition(".."))
-    if years := re.fullmatch(r"(\d{4})\s*-\s*(\d{4})", first):
-        first, dots, last = years[1], "..", years[2]
-    start = _period(first)[0] if first or not last else -_FOREVER
-    end = _period(last)[1] if last else _FOREVER if dots else _period(first)[1]
-    if end <= start:
-        raise UsageError(f"the date range {text!r} ends before it starts")
-    return start, end
-
-
-def _period(text: str) -> tuple[int, int]:
-    try:
-        if not (match := _DATE.fullmatch(text)):
-            raise ValueError
-        year, month, day = (int(part or 1) for part in match.groups())
-        start = calendar.timegm(datetime.date(year, month, day).timetuple())
-    except ValueError:
-        raise UsageError(f"cannot read the date {text!r}: use 2021, 2021-06, 2021-06-30 or 2019..2021-06") from None
-    days = 1 if match[3] else calendar.monthrange(year, month)[1] if match[2] else 365 + calendar.isleap(year)
-    return start, start + days * 86400
-
-
-def _size(size: Any) -> tuple[int, int]:
-    text = "x".join(map(str, several(size)))
-    if not (match := re.fullmatch(r"\s*(\d{1,9})(?:\s*[x\u00d7]\s*(\d{1,9}))?\s*(?:px)?\s*", text, re.IGNORECASE)):
-        raise UsageError(f"cannot read the size {text!r}: give pixels, as 1920x1080 or as 1080 for both sides")
-    sides = int(match[1]), int(match[2] or match[1])
-    return max(sides), min(sides)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from pixhound.colour.palette import NAMES
+from pixhound.colour.regions import PLACES
 from pixhound.errors import UsageError
-from pixhound.palette import NAMES
 from pixhound.query import words
-from pixhound.query.arrange import Item, Mark, arrange
-from pixhound.query.terms import Colour, Either, FreeText, Term, Word
-from pixhound.regions import PLACES
+from pixhound.query.arrange import Entry, Item, Mark, arrange, as_terms
+from pixhound.query.tree import And, Colour, FreeText, Not, Or, Term, Word
 
 MAX_LENGTH = 2000
 MAX_TERMS = 32
@@ -63,7 +63,7 @@ class KnownWords(NamedTuple):
 
 
 def parse(text: str, known: KnownWords, unknown: str = "refuse") -> tuple[Term, ...]:
-    """The terms of a query.
+    """The terms of a query, all of which must fit.
 
     An unknown word is an error ("refuse"), a new keyword ("accept"), or makes its clause free text ("describe").
     """
@@ -78,12 +78,13 @@ def parse(text: str, known: KnownWords, unknown: str = "refuse") -> tuple[Term, 
         others = _terms(folded, known._replace(stored=frozenset()), "refuse")
     except UsageError:
         others = ()
-    is_colours = others and all(isinstance(term, Colour) for term in others)
-    return (Either(Word(folded), others) if is_colours else Word(folded),)
+    if others and all(isinstance(term.child if isinstance(term, Not) else term, Colour) for term in others):
+        return (Or((Word(folded, tagged=True), And(others)), sure_first=True),)
+    return (Word(folded),)
 
 
 def _terms(folded: str, known: KnownWords, unknown: str) -> tuple[Term, ...]:
-    terms: list[Colour | Word] = []
+    entries: list[Entry] = []
     descriptions: list[FreeText] = []
     for clause in _clauses(folded, known.stored):
         items = list(_read(clause, known))
@@ -94,10 +95,10 @@ def _terms(folded: str, known: KnownWords, unknown: str) -> tuple[Term, ...]:
             explicit = [t for t in clause if isinstance(t, Word) or t["prefix"] or t["forced"] or t["hex"]]
             descriptions.append(FreeText(" ".join(token[0] for token in clause if token not in explicit)))
             items = list(_read(explicit, known))
-        arrange([Word(i.text) if isinstance(i, Mark) and i.kind == "unknown" else i for i in items], terms)
-    if len(terms) + len(descriptions) > MAX_TERMS:
+        arrange([Word(i.text) if isinstance(i, Mark) and i.kind == "unknown" else i for i in items], entries)
+    if len(entries) + len(descriptions) > MAX_TERMS:
         raise UsageError(f"the query has more than {MAX_TERMS} terms")
-    return tuple(dict.fromkeys([*descriptions, *terms]))
+    return tuple(dict.fromkeys([*descriptions, *as_terms(entries)]))
 
 
 def _clauses(folded: str, stored: frozenset[str]) -> list[list[Token]]:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 from pixhound.errors import UsageError
 
@@ -34,7 +33,6 @@ def split(folded: str) -> list[str]:
     return [word for match in _WORD.findall(folded) if (word := match.strip(".:!?'"))]
 
 
-@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """A form that a word shares with its plural. It need not be a word itself."""
     word = _IRREGULAR.get(word, word)
@@ -51,7 +49,6 @@ def stem(word: str) -> str:
     return word[:-1] if word.endswith(("che", "oe")) else word
 
 
-@lru_cache(maxsize=4096)
 def key(folded: str) -> str:
     """What two spellings of one keyword have in common."""
     return " ".join(map(stem, split(folded))) or folded

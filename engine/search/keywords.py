@@ -1,201 +1,198 @@
-"""The keyword parts of a query: the paper's weighted links, and the default's links above learned guesses."""
+"""The leaves for a keyword: the paper's weighted links, and the default's links above learned guesses."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.descriptors.vocabulary import shipped_vocabulary
-from pixhound.query.terms import Word, label
-from pixhound.records import Origin
-from pixhound.regions import ANYWHERE
-from pixhound.search.fusion import Fusion
+from pixhound.colour.regions import ANYWHERE
+from pixhound.descriptors.colour import ColourShares
+from pixhound.query.tree import Word
 from pixhound.search.lexicon import Meaning
 from pixhound.search.links import find_links
-from pixhound.search.parts import FAR, Part
-from pixhound.search.refine import Regression
-from pixhound.search.snapshot import Snapshot
+from pixhound.search.refine import Regression, sigmoid
+from pixhound.search.scorer import BEST_GUESS, EFFORT_FOR_WORDS, NO_ROWS, Guide, RowList, Scorer, Scores
+from pixhound.search.selection import Selection
 from pixhound.segments.block import Block
 from pixhound.segments.segment import Segment
 from pixhound.segments.shares import blend
-from pixhound.store.layout import Tables
+from pixhound.segments.snapshot import Snapshot
+from pixhound.store.records import Origin
+from pixhound.store.tables import Tables
 
-# Guesses score below this, and linked photos above it.
-BEST_GUESS = 0.8
-_MOST_EXAMPLES = 24
-_SHARPNESS = 3.0
-# What many marks can add to a built-in word's log odds, and the number of marks that can add half of that.
+_MOST_EXAMPLES = 24  # of linked and of rejected photos; each costs a distance for every row that is scored
+_SHARPNESS = 3.0  # twice that for a query's marks, since a word's own guess already covers the broad outline
+# What many marks can add to a built-in word's log odds, and the number of marks that can add half of that. On
+# validation photos, these let a round of 20 marks have its full effect, while one wrong mark moves about one hit.
 _MOST_CORRECTION, _FEW_MARKS = 3.5, 3
+_STEEPNESS = 8  # for a word that only marks define: a prediction of 0 or 1 becomes 0.02 or 0.98
+_OUT_OF_PLACE = 0.05  # what is left of a guess if the word's colours are not in its place
 _TIE_BREAK = 1e-6
 
 
-def _word_chances(block: Block, word: int) -> NDArray[Any]:
-    """A small segment keeps them for all its rows: there are few words, and queries combine them in many ways."""
-    kept = block.segment.word_chances if block.is_whole else {}
-    if word not in kept:
-        vocabulary = shipped_vocabulary()
-        kept[word] = vocabulary.probability(word, block.vectors("scene").distances(vocabulary.points[word, None])[0])
-    return kept[word]
+class Keyword(Scorer):
+    """`marks_count` lets a bad mark overrule a tag."""
 
+    is_required = True
+    _unlinked_match = "colour"
 
-class KeywordPart(Part):
-    def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
-        self.label = label(term)
-        self.term = term
-        self.links = find_links(snapshot, tables, meaning.keywords, snapshot.settings.learned and not term.tagged)
-        self.required = not term.negated
-        palette = snapshot.descriptors.colour.palette
-        self._names = [palette.names.index(colour) for colour in meaning.colours]
+    def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables, marks_count: bool) -> None:
+        self._term, self._links = term, find_links(snapshot, tables, meaning.keywords, marks_count)
+        palette = snapshot.schema[ColourShares].palette
+        self._colours = [palette.names.index(colour) for colour in meaning.colours]
         shades = tuple(shade for name in meaning.colours for shade in palette.named(name))
         self._blend = blend(palette, shades, term.place)
-        self.unlinked_match = "colour"
 
-    def favourites(self, segment: Segment) -> NDArray[np.intp]:
-        return (
-            self.links[segment].best_first if self.required and segment in self.links else super().favourites(segment)
-        )
+    def meet(self, keywords: Sequence["Keyword"]) -> None:
+        """Called once with all the query's keywords, itself included."""
 
-    def matches(self, segment: Segment, rows: NDArray[np.intp]) -> list[str]:
-        """What each row's score rests on."""
-        found = [self.unlinked_match] * len(rows)
-        if links := self.links.get(segment):
+    @property
+    def heaviest(self) -> float:
+        return max([1.0, *(float(links.weights.max()) for links in self._links.values())])
+
+    def likely_candidates(self, segment: Segment) -> RowList:
+        return self._links[segment].best_first if segment in self._links else NO_ROWS
+
+    def matches(self, segment: Segment, rows: RowList) -> list[str]:
+        found = [self._unlinked_match] * len(rows)
+        if links := self._links.get(segment):
             positions, which = links.among(rows)
-            for position, weight, origin in zip(
-                positions.tolist(), links.weights[which].tolist(), links.origins[which].tolist(), strict=True
-            ):
+            weights, origins = links.weights[which].tolist(), links.origins[which].tolist()
+            for position, weight, origin in zip(positions.tolist(), weights, origins, strict=True):
                 found[position] = "" if not weight else "feedback" if origin == Origin.FEEDBACK else "tag"
         return found
 
 
-class WeightedLinks(KeywordPart):
+class WeightedLinks(Keyword):
     """Method 1. The mean of these scores orders by keywords matched, then summed weights, then colour share."""
 
-    has_colour = True
-    heaviest_sum = 1.0  # no photo's weights for the query's keywords add up to more
+    def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
+        super().__init__(term, meaning, snapshot, tables, marks_count=False)
 
-    @property
-    def heaviest(self) -> float:
-        return max([1.0, *(float(links.weights.max()) for links in self.links.values())])
+    def meet(self, keywords: Sequence[Keyword]) -> None:
+        self._greatest_total = sum(keyword.heaviest for keyword in keywords)  # of any photo's weights
 
-    def score(self, block: Block) -> NDArray[Any]:
+    def score(self, block: Block) -> Scores:
         weights = np.zeros(len(block))
-        if self._names and not self.term.tagged:
-            weights += block.dominated(self._names, self.term.place)
-        if links := self.links.get(block.segment):
+        if self._colours and not self._term.tagged:
+            weights += block.dominated(self._colours, self._term.place)
+        if links := self._links.get(block.segment):
             positions, which = links.among(block.rows)
             weights[positions] = links.weights[which]
-        if self.term.negated:
-            return np.asarray((weights == 0).astype(np.float64))
-        scores = weights * ((0.5 - _TIE_BREAK) / self.heaviest_sum)
+        # A match is worth a half, all the weights together just under a half, and the colour's share the rest.
+        scores = weights * ((0.5 - _TIE_BREAK) / self._greatest_total)
         scores += 0.5
-        if self._names:
+        if self._colours:
             scores += block.share(self._blend).astype(np.float64) * _TIE_BREAK
         scores *= weights > 0
         return scores
 
+    def absence(self, scores: Scores) -> Scores:
+        return np.asarray(scores == 0, np.float64)
 
-class LearnedKeyword(KeywordPart):
+
+class LearnedKeyword(Keyword):
     """Linked photos first, by weight; then guesses from the vocabulary or the colour table, corrected by the links."""
 
-    effort = FAR
-
     def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
-        super().__init__(term, meaning, snapshot, tables)
-        self._space = snapshot.spaces["scene"]
-        self._word = meaning.vocabulary
-        self._placed = bool(term.place and self._names)
-        self._taught = bool(self.links) and not term.tagged
-        self.descriptor = "scene" if self._word is not None or self._taught else None
-        self.has_colour = (self._placed and self.required) or not self.descriptor
-        self.unlinked_match = "guess" if self._word is not None or self.links else "colour"
-        self.links_come_first = self.required and not self._placed
-        self.by_distance = self._word is not None and self.links_come_first and not self.links
+        super().__init__(term, meaning, snapshot, tables, marks_count=not term.tagged)
+        self._scene = snapshot.schema.descriptors["scene"]
+        self._built_in = None  # the guide to the vocabulary's own guess
+        if (word := meaning.vocabulary) is not None and (vocabulary := self._scene.vocabulary):
+            point = vocabulary.points[word, None]
+            self._built_in = Guide("scene", point, lambda distances: vocabulary.probability(word, distances[0]))
+        self._is_placed = bool(term.place and self._colours)
+        self._is_taught = bool(self._links) and not term.tagged
+        self._unlinked_match = "guess" if self._built_in or self._links else "colour"
 
     @cached_property
-    def anchors(self) -> NDArray[Any]:  # type: ignore[override]
-        """The word's point, then the photos that it was taught with."""
-        word = [] if self._word is None else [shipped_vocabulary().points[self._word, None]]
-        return np.concatenate([*word, *([self._lesson.vectors] if self._taught else [])], dtype=np.float32)
+    def guide(self) -> Guide | None:
+        """Its anchors are the word's point, then the photos that it was taught with."""
+        anchors = [self._built_in.anchors] if self._built_in else []
+        anchors += [self._correction.vectors] if self._correction else []
+        if not anchors:
+            return None
+        decides = not (self._links or self._is_placed)
+        return Guide("scene", np.concatenate(anchors, dtype=np.float32), self._likeness, EFFORT_FOR_WORDS, decides)
 
     @cached_property
-    def _lesson(self) -> Regression:
-        """What the linked and the rejected photos add to the untaught guess."""
-        vectors, targets = [], []
-        for wanted in (1, 0):
-            marked = {segment: links.rows[(links.weights > 0) == wanted] for segment, links in self.links.items()}
-            step = max(1, -(-sum(map(len, marked.values())) // _MOST_EXAMPLES))
-            skip = 0
+    def _correction(self) -> Regression | None:
+        """What an even sample of the linked and of the rejected photos adds to the untaught guess."""
+        vectors, residuals = [], []
+        for is_linked in (True, False) if self._is_taught else ():
+            marked = {segment: links.rows[(links.weights > 0) == is_linked] for segment, links in self._links.items()}
+            marked = {
+                s: rows[~s.lacking["scene"][rows]] if "scene" in s.lacking else rows for s, rows in marked.items()
+            }
+            step, skip = max(1, ceil(sum(map(len, marked.values())) / _MOST_EXAMPLES)), 0
             for segment, rows in marked.items():
                 block = Block(segment, rows[skip::step])
                 vectors.append(block.vectors("scene").values)
-                targets.append(wanted - self._untaught(block))
+                residuals.append(int(is_linked) - self._untaught(block))
                 skip = (skip - len(rows)) % step
-        return Regression(self._space, np.concatenate(vectors), np.concatenate(targets), _SHARPNESS)
+        if not sum(map(len, vectors)):
+            return None
+        return Regression(self._scene.space, np.concatenate(vectors), np.concatenate(residuals), _SHARPNESS)
 
-    def _untaught(self, block: Block) -> NDArray[Any]:
-        if self._word is not None:
-            return _word_chances(block, self._word)
-        if self._names and not self.term.tagged:  # a colour alone is weak evidence
-            return block.share(self._blend) * block.dominated(self._names, ANYWHERE) / 2
+    def _untaught(self, block: Block) -> Scores:
+        if self._built_in:
+            return self._built_in.score(block)
+        if self._colours and not self._term.tagged:  # a colour alone is weak evidence
+            return block.share(self._blend) * block.dominated(self._colours, ANYWHERE) / 2
         return np.zeros(len(block), np.float32)
 
-    def _corrected(self, guess: NDArray[Any], to_lesson: NDArray[Any]) -> NDArray[Any]:
+    def _corrected(self, guess: Any, correction: Regression, distances: NDArray[Any]) -> Scores:
         """The guess as the marks correct it, inside 0..1 and without flattening either end."""
-        correction = self._lesson.predict(to_lesson)
-        if self._word is None:  # the marks are all that is known, or nearly
-            log_odds = 8 * (guess + correction - 0.5)
-        else:
-            # Good guesses all have chances near 1, so only their odds tell them apart. A few marks may be slips.
-            marks, guess = len(self._lesson.vectors), guess.clip(1e-30, 1 - 1e-7)
-            log_odds = (
-                np.log(guess / (1 - guess)) + _MOST_CORRECTION * marks**2 / (marks**2 + _FEW_MARKS**2) * correction
-            )
-        return np.asarray(1 / (1 + np.exp(-log_odds.clip(-60, 60))))
+        if not self._built_in:  # the marks are all that is known, or nearly
+            return sigmoid(_STEEPNESS * (guess + correction.predict(distances) - 0.5))
+        # Good guesses all have chances near 1, so only their odds tell them apart. A few marks may be slips.
+        marks, guess = len(correction.vectors), guess.clip(1e-30, 1 - 1e-7)
+        trust = _MOST_CORRECTION * marks**2 / (marks**2 + _FEW_MARKS**2)
+        return sigmoid(np.log(guess / (1 - guess)) + trust * correction.predict(distances))
 
-    def _guess(self, block: Block) -> NDArray[Any]:
+    def _guess(self, block: Block) -> Scores:
         guess = self._untaught(block)
-        if not self._taught:
+        if not (correction := self._correction):
             return guess
-        corrected = self._corrected(guess, block.vectors("scene").distances(self._lesson.vectors))
-        return corrected if self._word is not None or self._lesson.likes_any else corrected * (guess > 0)
+        corrected = self._corrected(guess, correction, block.vectors("scene").distances(correction.vectors))
+        corrected = block.zero_where_lacking("scene", corrected)
+        return corrected if self._built_in or correction.likes_any else corrected * (guess > 0)
 
-    def likeness(self, distances: NDArray[Any]) -> NDArray[Any]:
-        guess: Any = 0 if self._word is None else shipped_vocabulary().probability(self._word, distances[0])
-        guess = self._corrected(guess, distances[self._word is not None :]) if self._taught else guess
-        return self._signed(guess * BEST_GUESS)
+    def _likeness(self, distances: NDArray[Any]) -> Scores:
+        guess: Any = self._built_in.likeness(distances) if self._built_in else 0
+        if self._correction:
+            guess = self._corrected(guess, self._correction, distances[-len(self._correction.vectors) :])
+        return np.asarray(guess * BEST_GUESS)
 
-    def _signed(self, scores: NDArray[Any]) -> NDArray[Any]:
-        return np.maximum(1 - scores / BEST_GUESS, 0) ** 4 if self.term.negated else scores
+    def _in_place(self, block: Block) -> Scores:
+        return _OUT_OF_PLACE + (1 - _OUT_OF_PLACE) * np.sqrt(block.share(self._blend))
 
-    def _in_place(self, block: Block) -> NDArray[Any]:
-        return 0.05 + 0.95 * np.sqrt(block.share(self._blend))
+    def colour_fit(self, block: Block) -> Scores | None:
+        return self._in_place(block) if self._is_placed and self.guide else super().colour_fit(block)
 
-    def colour_fit(self, block: Block) -> NDArray[Any]:
-        return self._in_place(block) if self.descriptor else self.score(block)
-
-    def score(self, block: Block) -> NDArray[Any]:
-        count, links = len(block), self.links.get(block.segment)
+    def score(self, block: Block) -> Scores:
+        count, links = len(block), self._links.get(block.segment)
         positions, which = links.among(block.rows) if links else ((), None)
         scores = self._guess(block) * BEST_GUESS if len(positions) < count else np.zeros(count, np.float32)
-        in_place: Any = self._in_place(block) if self._placed else None
-        if self._placed:
+        in_place: Any = self._in_place(block) if self._is_placed else None
+        if self._is_placed:
             scores *= in_place
         if links:
             weights = links.weights[which]
-            above = weights / (weights + 1) * (in_place[positions] if self._placed else 1)
-            scores[positions] = np.where(weights > 0, BEST_GUESS + (1 - BEST_GUESS) * above, 0)
-        return self._signed(scores)
+            strength = weights / (weights + 1) * (in_place[positions] if self._is_placed else 1)
+            scores[positions] = np.where(weights > 0, BEST_GUESS + (1 - BEST_GUESS) * strength, 0)
+        return scores
 
+    def absence(self, scores: Scores) -> Scores:
+        """The fourth power makes an even chance of the thing nearly as bad as a certainty."""
+        return np.maximum(1 - scores / BEST_GUESS, 0) ** 4
 
-class TagOrTerms(Part):
-    """A text that is a tag and also reads as something else, such as "light blue". The tagged photos come first."""
-
-    has_colour = True
-
-    def __init__(self, tag: KeywordPart, others: Fusion) -> None:
-        self.tag, self._others = tag, others
-        self.label, self.required = tag.label, any(part.required for part in others.parts)
-
-    def score(self, block: Block) -> NDArray[Any]:
-        return np.asarray(np.maximum(self.tag.score(block), BEST_GUESS * self._others.scores(self._others.raw(block))))
+    def sure_candidates(self, selection: Selection, count: int, to_beat: float) -> RowList | None:
+        """The heaviest links, if no guess could be among the hits."""
+        if self._is_placed:
+            return None
+        linked = selection.among(self.likely_candidates(selection.segment))[:count]
+        return linked if len(linked) == count or to_beat > BEST_GUESS or self._term.tagged else None

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from pixhound.colour_words import starting_table
-from pixhound.descriptors.vocabulary import shipped_vocabulary
+from pixhound.colour.table import starting_table
 from pixhound.errors import UsageError
 from pixhound.query import words
 from pixhound.query.parse import KnownWords, unknown_word
-from pixhound.segments.schema import read_settings
-from pixhound.store.layout import Tables
+from pixhound.schema.schema import Schema
+from pixhound.segments.snapshot import Snapshot
+from pixhound.store.tables import Tables
 
 
 class Meaning(NamedTuple):
@@ -18,19 +18,27 @@ class Meaning(NamedTuple):
     stands_in: bool = False  # no keyword is spelt so, and these are its singular or plural
 
 
+def built_in_words(schema: Schema) -> list[list[str]]:
+    """Each word that the scene model can guess, with its synonyms. The paper preset guesses none."""
+    vocabulary = schema.current["scene"].vocabulary
+    return vocabulary.names if vocabulary and schema.settings.learned else []
+
+
 class Lexicon:
     """A built-in word is one with its plural. Users' own keywords are not, since Luca and Lucas are two people."""
 
-    def __init__(self, tables: Tables, learned: bool) -> None:
+    def __init__(self, tables: Tables, schema: Schema) -> None:
+        settings = schema.settings
         self._ever_stored, self._linked = tables.keywords(), tables.linked_keywords()
-        self._colours = tables.keywords_in_use() if learned else self._ever_stored
+        # The paper's rules add a new keyword that has no links yet.
+        self._colours = tables.keywords_in_use() if settings.learned else self._ever_stored
         self._spellings: dict[str, list[str]] = {}
         for keyword in self._colours:
             self._spellings.setdefault(words.key(keyword), []).append(keyword)
-        self._names = shipped_vocabulary().names if learned else []
+        self._names = built_in_words(schema)
         built_in = [(words.key(name), name, number) for number, names in enumerate(self._names) for name in names]
         self._vocabulary = {key: number for key, _, number in built_in}
-        self._built_in = {*self._vocabulary, *map(words.key, starting_table(read_settings(tables).palette))}
+        self._built_in = {*self._vocabulary, *map(words.key, starting_table(settings.palette))}
         spellings = {key: name for key, name, _ in built_in} | {key: each[0] for key, each in self._spellings.items()}
         self.known = KnownWords(spellings, frozenset(self._colours))
 
@@ -61,3 +69,7 @@ class Lexicon:
         if not (meaning.keywords or self.is_built_in(text) or (tagged and text in self._ever_stored)):
             raise UsageError(unknown_word(text, self.known))
         return meaning
+
+
+def lexicon_of(snapshot: Snapshot, tables: Tables) -> Lexicon:
+    return snapshot.keep("lexicon", None, lambda: Lexicon(tables, snapshot.schema))

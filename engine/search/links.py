@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.records import Mark, Origin
-from pixhound.search.snapshot import Snapshot
 from pixhound.segments.segment import Segment
-from pixhound.store.layout import LINK_ROWS, Tables
+from pixhound.segments.snapshot import Snapshot
+from pixhound.store.records import Mark, Origin
+from pixhound.store.tables import LINK_ROWS, Tables
 from pixhound.vectors.index import Rows
 
 

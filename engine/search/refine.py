@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.descriptors.base import Space
-from pixhound.search.parts import Part
-from pixhound.segments.segment import Segment
+from pixhound.descriptors.base import Descriptor
+from pixhound.descriptors.space import Space
+from pixhound.search.scorer import Guide, Guided, Scorer, Scores
 from pixhound.vectors.index import Vectors
 
-_RIDGE = 0.05
-_SHARPNESS = 1.5
-_BAD = -0.4
+# A change to any of these shows in the rounds of marks that `bench accuracy` measures.
+_RIDGE = 0.05  # small, so that marked photos get nearly their targets, but enough to solve for two identical marks
+_SHARPNESS = 1.5  # an unrelated photo, at a right angle, still gets a fifth of a mark's weight
+_BAD = -0.4  # the target for a bad mark. These are often near misses, so they push less than good ones pull
 
 
 def rocchio(
@@ -25,7 +26,7 @@ def rocchio(
         moved += beta * np.mean(good, axis=0)
     if bad:
         moved -= gamma * np.mean(bad, axis=0)
-    return space.settle(moved, query)
+    return space.project(moved, query)
 
 
 class Regression:
@@ -34,7 +35,7 @@ class Regression:
     def __init__(self, space: Space, vectors: NDArray[Any], targets: NDArray[Any], sharpness: float) -> None:
         self.vectors = vectors
         self.likes_any = bool((targets > 0).any())
-        self._rate = -2 * sharpness / space.reach**2
+        self._rate = -2 * sharpness / space.diameter**2
         kernel = np.exp(self._rate * Vectors.of(vectors.astype(np.float64)).distances(vectors))
         self._weights = np.linalg.solve(kernel + _RIDGE * np.eye(len(kernel)), targets).astype(np.float32)
 
@@ -50,22 +51,18 @@ class Regression:
         return total
 
 
-class KernelFeedback(Part):
-    label = "marks"
+def sigmoid(log_odds: NDArray[Any]) -> Scores:
+    return np.asarray(1 / (1 + np.exp(-log_odds.clip(-60, 60))))  # beyond that, float32 would overflow
 
-    def __init__(
-        self, descriptor: str, space: Space, good: list[NDArray[Any]], bad: list[NDArray[Any]], good_ids: list[int]
-    ) -> None:
-        targets = np.array([1.0] * len(good) + [_BAD] * len(bad))
-        self.descriptor, self.anchors = descriptor, np.array(good + bad)
-        self._regression = Regression(space, self.anchors, targets, _SHARPNESS)
-        self._good_ids = np.array(sorted(good_ids), np.uint32)
-        # With only bad marks, being unlike them is as good as it gets.
-        self._middle, self._steepness = (0.4, 5) if good else (_BAD / 2, 25)
 
-    def likeness(self, distances: NDArray[Any]) -> NDArray[Any]:
-        logits = self._steepness * (self._regression.predict(distances) - self._middle)
-        return np.asarray(1 / (1 + np.exp(-logits.clip(-60, 60))))
+def like_marks(descriptor: Descriptor, good: list[NDArray[Any]], bad: list[NDArray[Any]], ids: list[int]) -> Scorer:
+    """Scores by a regression on the marks. `ids` are those of the good ones that are indexed."""
+    targets = np.array([1.0] * len(good) + [_BAD] * len(bad))
+    regression = Regression(descriptor.space, np.array(good + bad), targets, _SHARPNESS)
+    # These spread the predictions over 0..1. With only bad marks, being unlike them is as good as it gets.
+    middle, steepness = (0.4, 5) if good else (_BAD / 2, 25)
 
-    def favourites(self, segment: Segment) -> NDArray[np.intp]:
-        return segment.rows_of(self._good_ids)[0]
+    def likeness(distances: NDArray[Any]) -> Scores:
+        return sigmoid(steepness * (regression.predict(distances) - middle))
+
+    return Guided(Guide(descriptor.name, regression.vectors, likeness), sorted(ids))

@@ -1,18 +1,19 @@
-"""Some rows of a segment, as a query's parts see them."""
+"""Some rows of a segment, as a query's scorers see them."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.regions import Place
+from pixhound.colour.regions import Place
 from pixhound.segments import shares
 from pixhound.segments.segment import Segment
 from pixhound.vectors.index import Rows, Vectors
 
 
 class Block:
-    """Its vectors are read once, however many parts compare them."""
+    """Its vectors are read once, however many scorers compare them."""
 
     def __init__(self, segment: Segment, rows: Rows) -> None:
         self.segment, self.rows = segment, rows
@@ -21,14 +22,14 @@ class Block:
     def __len__(self) -> int:
         return int(self.rows.stop - self.rows.start) if isinstance(self.rows, slice) else len(self.rows)
 
-    @property
-    def is_whole(self) -> bool:
-        return isinstance(self.rows, slice) and len(self) == len(self.segment)
-
     def vectors(self, descriptor: str) -> Vectors:
         if descriptor not in self._vectors:
             self._vectors[descriptor] = self.segment.vectors[descriptor].read(self.rows)
         return self._vectors[descriptor]
+
+    def zero_where_lacking(self, descriptor: str, scores: NDArray[Any]) -> NDArray[Any]:
+        lacking = self.segment.lacking.get(descriptor)
+        return scores if lacking is None else np.where(lacking[self.rows], 0, scores)
 
     def share(self, of: shares.Blend) -> NDArray[np.float32]:
         return shares.share(self.segment.arrays["shares"], of, self.rows)

@@ -1,6 +1,6 @@
-"""Turns records into a segment's arrays."""
+"""Turns records and their attributes into a segment's arrays."""
 
-import time
+import json
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -8,79 +8,82 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.records import Record
-from pixhound.regions import REGIONS
-from pixhound.segments.paths import PathPacker
-from pixhound.segments.schema import Schema
+from pixhound.colour.regions import REGIONS
+from pixhound.descriptors.base import Descriptor
+from pixhound.descriptors.colour import ColourShares
+from pixhound.schema.fields import Field
+from pixhound.schema.schema import Schema
+from pixhound.segments.columns import NumberColumn, TextColumn
 from pixhound.segments.shares import accumulate
-from pixhound.store import codec
 from pixhound.store.arrays import Arrays
-from pixhound.store.layout import Tables
+from pixhound.store.records import Record
+from pixhound.store.tables import Tables
 from pixhound.vectors import index
 
-DAY = 86400
-# From this many photos, vector indexes are split into cells and a search reads only the nearest ones.
+# From this many vectors, an index is split into cells and a search reads only the nearest ones. Below it, an exact
+# search takes about a millisecond.
 APPROXIMATE_FROM = 100_000
 _CHUNK = 4096
 
 
-def seconds_taken(record: Record) -> int:
-    """EXIF's time, else the file's, both as read off a wall clock."""
-    if record.content.taken is not None:
-        return record.content.taken
-    seconds = record.file.modified // 1_000_000_000
-    return seconds + time.localtime(seconds).tm_gmtoff
+class Builder:
+    """Reads the live photos among `ids`, or all. `arrays` then needs no transaction."""
 
+    def __init__(self, tables: Tables, schema: Schema, ids: NDArray[np.uint32] | None) -> None:
+        self._schema, self._colour, self._count = schema, schema[ColourShares], 0
+        room = tables.size("files") if ids is None else len(ids)
+        self._columns: Arrays = {
+            "ids": np.empty(room, np.uint32),
+            "shares": np.zeros((*self._colour.spec.shape, room), self._colour.spec.type),
+            "dominant": np.zeros((len(REGIONS), room), np.uint8),
+        }
+        self._lacking = {name: np.zeros(room, bool) for name in (*schema.descriptors, *schema.fields)}
+        spaces = {name: descriptor.space for name, descriptor in schema.descriptors.items()}
+        self._vectors = {name: np.zeros((room, space.dimensions), space.dtype) for name, space in spaces.items()}
+        self._values: dict[str, list[Any]] = {name: [] for name in schema.fields}
+        live = (record for record in tables.records(None if ids is None else ids.tolist()) if not record.retired)
+        while records := list(islice(live, _CHUNK)):
+            self._add(tables, records)
 
-def gather(tables: Tables, schema: Schema, ids: NDArray[np.uint32] | None) -> tuple[Arrays, Arrays]:
-    """The columns, and each descriptor's vectors, of the live photos among `ids`, or of all."""
-    descriptors = schema.descriptors
-    room = tables.size("files") if ids is None else len(ids)
-    shares = descriptors.colour.stored
-    columns: Arrays = {name: np.empty(room, np.uint32) for name in ("ids", "width", "height")}
-    columns["day"] = np.empty(room, np.int32)
-    columns["shares"] = np.empty((*shares.shape, room), shares.base)
-    columns["dominant"] = np.empty((len(REGIONS), room), np.uint8)
-    vectors = {name: np.empty((room, space.dimensions), space.dtype) for name, space in schema.spaces.items()}
-    paths, count = PathPacker(), 0
-    items = tables.raw_records(None if ids is None else ids.tolist())
-    while chunk := list(islice(items, _CHUNK)):
-        records, packed = codec.decode_many(chunk, descriptors.dtype.itemsize)
-        features = packed.view(descriptors.dtype).ravel()
-        rows = slice(count, count := count + len(records))
-        paths.add(record.file.path for record in records)
-        columns["ids"][rows] = [record.id for record in records]
-        columns["width"][rows] = [record.content.width for record in records]
-        columns["height"][rows] = [record.content.height for record in records]
-        columns["day"][rows] = [seconds_taken(record) // DAY for record in records]
-        columns["shares"][..., rows] = features["colour"].transpose(1, 2, 0)
-        columns["dominant"][:, rows] = descriptors.colour.dominant(features["colour"]).T
-        for name, descriptor in descriptors.by_name.items():
-            vectors[name][rows] = descriptor.vectors(features[name])
-    columns = {name: column[..., :count] for name, column in columns.items()}
-    vectors = {name: matrix[:count] for name, matrix in vectors.items()}
-    if schema.neural:
-        columns["unembedded"] = _fill_embeddings(tables, columns["ids"], vectors["neural"])
-    accumulate(columns["shares"], descriptors.colour.palette)
-    return columns | paths.arrays(), vectors
+    def _add(self, tables: Tables, records: list[Record]) -> None:
+        ids, rows = [record.id for record in records], np.arange(self._count, self._count + len(records))
+        self._columns["ids"][rows] = ids
+        self._count += len(records)
 
+        def read(attribute: Descriptor | Field) -> dict[int, bytes]:
+            stored = self._schema.read(tables, attribute, ids)
+            if len(stored) < len(ids):
+                self._lacking[attribute.name][rows] = [id not in stored for id in ids]
+            return stored
 
-def _fill_embeddings(tables: Tables, ids: NDArray[np.uint32], vectors: NDArray[Any]) -> NDArray[np.bool_]:
-    """A photo with no embedding yet gets a vector far from all real ones, and so ranks last."""
-    missing = np.zeros(len(ids), bool)
-    for row, id in enumerate(ids.tolist()):
-        embedding = tables.embedding(id)
-        missing[row] = embedding is None
-        vectors[row] = 1 if embedding is None else np.frombuffer(embedding, "<f2")
-    return missing
+        for name, descriptor in self._schema.descriptors.items():
+            if stored := read(descriptor):
+                features, having = descriptor.spec.decode(list(stored.values())), rows[~self._lacking[name][rows]]
+                self._vectors[name][having] = descriptor.vectors(features)
+                if descriptor is self._colour:
+                    self._columns["shares"][..., having] = features.transpose(1, 2, 0)
+                    self._columns["dominant"][:, having] = self._colour.dominant(features).T
+        for name, field in self._schema.fields.items():
+            if field.of_record:
+                values = list(map(field.of_record, records))
+            else:
+                stored = read(field)
+                values = json.loads(b"[%b]" % b",".join([stored.get(id, b"null") for id in ids]))
+            distinct = dict(zip(values, values, strict=True))
+            self._values[name] += map(distinct.__getitem__, values)  # equal values share one object
 
-
-def finish(columns: Arrays, vectors: Arrays, threads: int) -> Iterator[tuple[str, NDArray[Any]]]:
-    """All the arrays of a segment, each let go once it is used, to keep memory low."""
-    cells = len(columns["ids"]) >= APPROXIMATE_FROM
-    while columns:
-        yield columns.popitem()
-    while vectors:
-        name, matrix = vectors.popitem()
-        for part, array in index.build(matrix, threads, cells and name != "outline").items():
-            yield f"{name}.{part}", array
+    def arrays(self, threads: int) -> Iterator[tuple[str, NDArray[Any]]]:
+        """Each is let go once it has been used, to keep memory low."""
+        accumulate(self._columns["shares"], self._colour.palette)
+        for name in list(self._columns):
+            yield name, self._columns.pop(name)[..., : self._count]
+        for name, lacking in self._lacking.items():
+            lacking = lacking[: self._count]
+            yield f"{name}.lacking", lacking if lacking.any() else lacking[:0]
+            if field := self._schema.fields.get(name):
+                parts = (TextColumn if field.type == "text" else NumberColumn).pack(self._values.pop(name))
+            else:
+                having = np.flatnonzero(~lacking)
+                split = len(having) >= APPROXIMATE_FROM and self._schema.descriptors[name].is_searchable
+                parts = index.build(self._vectors.pop(name)[: self._count], threads, having if split else None)
+            yield from ((f"{name}.{part}", array) for part, array in parts.items())

@@ -1,18 +1,19 @@
 """All live photos at one moment: the segment files, and a small tail of later changes built in memory."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.cores import usable_cores
-from pixhound.segments import build
-from pixhound.segments.schema import read_schema
+from pixhound.common.cores import usable_cores
+from pixhound.schema.schema import read_schema
+from pixhound.segments.build import Builder
 from pixhound.segments.segment import Segment
 from pixhound.store.arrays import map_arrays, sweep, write_arrays
 from pixhound.store.environment import Store
 from pixhound.store.faults import reporting
-from pixhound.store.layout import Tables
+from pixhound.store.tables import Tables
 
 # Changes wait in the tail until there are this many, since every new process builds the tail again.
 _LONGEST_TAIL = 200
@@ -23,7 +24,7 @@ _LARGEST_SEGMENT = 1_500_000
 
 
 class LostSegmentError(Exception):
-    """A listed file is missing or damaged; or it has just been merged away."""
+    """A listed file is missing, damaged or built for another schema; or it has just been merged away."""
 
 
 class Catalogue:
@@ -32,20 +33,19 @@ class Catalogue:
         self.generation = tables.blob("generation")
         self.schema = read_schema(tables)
         self._by_file: dict[str, Segment] = {}
+        reusable = earlier._by_file if earlier and earlier.schema.signature == self.schema.signature else {}
         for entry in tables.get("segments", []) if files else []:
-            segment = earlier._by_file.get(entry["file"]) if earlier else None
+            segment = reusable.get(entry["file"])
             if segment is None:
-                if (arrays := map_arrays(store.folder, entry)) is None:
+                if (arrays := map_arrays(store.folder, entry, self.schema.signature)) is None:
                     raise LostSegmentError
-                segment = Segment(arrays, self.schema.spaces)
+                segment = Segment(arrays, self.schema)
             self._by_file[entry["file"]] = segment
         segments = list(self._by_file.values())
-        changed = tables.pending() if segments else None
+        changed = tables.ids_in("pending") if segments else None
         gone = [segment.arrays["gone"] for segment in segments] + ([] if changed is None else [changed])
         if changed is None or len(changed):
-            segments.append(
-                Segment(dict(build.finish(*build.gather(tables, self.schema, changed), 1)), self.schema.spaces)
-            )
+            segments.append(Segment(dict(Builder(tables, self.schema, changed).arrays(threads=1)), self.schema))
         # Each segment that has rows, with the mask of its live ones unless all are.
         self.alive = {segment: _alive(segment, gone[at + 1 :]) for at, segment in enumerate(segments) if len(segment)}
 
@@ -66,28 +66,30 @@ def forget_segments(tables: Tables) -> None:
 
 
 def damaged_files(store: Store, tables: Tables) -> bool:
-    return any(map_arrays(store.folder, entry, verify=True) is None for entry in tables.get("segments", []))
+    signature = read_schema(tables).signature
+    return any(map_arrays(store.folder, entry, signature, verify=True) is None for entry in tables.get("segments", []))
 
 
 def write_segments(store: Store, merge: bool = True, verify: bool = False) -> None:
     """Move a long tail into a segment file, and replace damaged files. Needs the indexer lock."""
     with reporting(store.folder):
         with store.read() as tables:
-            entries = tables.get("segments", [])
+            entries, schema = tables.get("segments", []), read_schema(tables)
             sweep(store.folder, entries)
-            mapped = [arrays for entry in entries if (arrays := map_arrays(store.folder, entry, verify))]
+            mapped = [
+                arrays for entry in entries if (arrays := map_arrays(store.folder, entry, schema.signature, verify))
+            ]
             damaged = len(mapped) < len(entries)
-            changed = tables.pending()
+            changed = tables.ids_in("pending")
             keep = 0 if damaged else _how_many_stay([len(arrays["ids"]) for arrays in mapped], len(changed), merge)
             if keep is None or not (entries or tables.size("files")):
                 return
-            ids = np.unique(
-                np.concatenate([changed, *[arrays[name] for arrays in mapped[keep:] for name in ("ids", "gone")]])
-            )
-            columns, vectors = build.gather(tables, read_schema(tables), ids if keep else None)
+            merged = [arrays[name] for arrays in mapped[keep:] for name in ("ids", "gone")]
+            ids = np.unique(np.concatenate([changed, *merged]))
+            builder = Builder(tables, schema, ids if keep else None)
         newest = max((arrays["ids"].max(initial=0) for arrays in mapped[:keep]), default=0)
-        columns["gone"] = ids[ids <= newest]
-        entries = [*entries[:keep], write_arrays(store.folder, build.finish(columns, vectors, usable_cores()))]
+        built = chain([("gone", ids[ids <= newest])], builder.arrays(usable_cores()))
+        entries = [*entries[:keep], write_arrays(store.folder, built, schema.signature)]
         store.write(lambda tables: _publish(tables, entries))
         sweep(store.folder, entries)
 

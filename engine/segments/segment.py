@@ -5,24 +5,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.descriptors.base import Space
-from pixhound.segments.paths import Paths
+from pixhound.schema.schema import Schema
+from pixhound.segments.columns import NumberColumn, TextColumn
 from pixhound.store.arrays import Arrays
 from pixhound.vectors.index import VectorIndex
 
 
 class Segment:
-    """Immutable. `gone` lists the ids whose rows in older segments it replaces or deletes."""
+    """Immutable. Its array `gone` lists the ids whose rows in older segments it replaces or deletes."""
 
-    def __init__(self, arrays: Arrays, spaces: dict[str, Space]) -> None:
-        self.arrays, self.spaces = arrays, spaces
-        self.ids, self.paths = arrays["ids"], Paths(arrays)
+    def __init__(self, arrays: Arrays, schema: Schema) -> None:
+        self.arrays, self.ids = arrays, arrays["ids"]
+        self.spaces = {name: descriptor.space for name, descriptor in schema.descriptors.items()}
         self.vectors = {
-            name: VectorIndex(arrays[f"{name}.index"], arrays[f"{name}.offsets"], space.dtype, space.dimensions)
-            for name, space in spaces.items()
+            name: VectorIndex(arrays, name, space.dtype, space.dimensions) for name, space in self.spaces.items()
         }
-        self.has_cells = "scene.cells" in arrays
-        self.word_chances: dict[int, NDArray[np.float32]] = {}  # for the built-in words asked for so far
+        self.fields: dict[str, NumberColumn | TextColumn] = {
+            name: TextColumn(arrays, name) if field.type == "text" else NumberColumn(arrays, name, field.type == "time")
+            for name, field in schema.fields.items()
+        }
+        self.folders, self.names = TextColumn(arrays, "folder"), TextColumn(arrays, "name")
+        # For each descriptor or field that some rows have not been given yet, a mask of those rows.
+        self.lacking = {name: mask for name in (*self.vectors, *self.fields) if len(mask := arrays[f"{name}.lacking"])}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -32,3 +36,10 @@ class Segment:
         rows = self.ids.searchsorted(ids.astype(self.ids.dtype, copy=False))
         found = self.ids.take(rows, mode="clip") == ids
         return rows[found], found
+
+    def keys(self, rows: NDArray[np.intp]) -> list[bytes]:
+        folders = self.folders.exact.take(self.folders.codes[rows].tolist())
+        return list(map(b"/".join, zip(folders, self.names.exact.take(self.names.codes[rows].tolist()), strict=True)))
+
+    def metadata(self, row: int) -> dict[str, Any]:
+        return {name: column.show(row) for name, column in self.fields.items()}

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.palette import Palette, WeightedShades
-from pixhound.regions import Place, weights
+from pixhound.colour.palette import Palette, WeightedShades
+from pixhound.colour.regions import Place, weights
 from pixhound.vectors.index import Rows
 
 # For each weight and region, the columns to add (1) and subtract (-1). The first is always added.

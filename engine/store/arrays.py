@@ -13,14 +13,15 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 Arrays = dict[str, NDArray[Any]]
 SUFFIX = ".segment"
 _ALIGNMENT = 64
-# Raised whenever the arrays' meaning changes. It seeds the checksum, so another release's files are simply rebuilt.
-_LAYOUT = 2
 
 
-def write_arrays(folder: Path, arrays: Iterable[tuple[str, NDArray[Any]]]) -> dict[str, Any]:
-    """Write a new file, and return the entry that the store keeps to find, read and verify it."""
+def write_arrays(folder: Path, arrays: Iterable[tuple[str, NDArray[Any]]], layout: int) -> dict[str, Any]:
+    """Write a new file, and return the entry that the store keeps to find, read and verify it.
+
+    `layout` stands for the meaning of the arrays. A file is of no use to a reader that expects another.
+    """
     path = folder / f"{os.urandom(8).hex()}{SUFFIX}"
-    checksum, contents = xxh3_64(seed=_LAYOUT), {}
+    checksum, contents = xxh3_64(seed=layout), {}
     try:
         with path.open("xb") as file:
             for name, array in arrays:
@@ -36,22 +37,23 @@ def write_arrays(folder: Path, arrays: Iterable[tuple[str, NDArray[Any]]]) -> di
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    return {"file": path.name, "state": _state(path.stat()), "checksum": checksum.hexdigest(), "arrays": contents}
+    state = _state(path.stat(), layout)
+    return {"file": path.name, "state": state, "checksum": checksum.hexdigest(), "arrays": contents}
 
 
-def _state(status: os.stat_result) -> list[int]:
-    return [status.st_size, status.st_mtime_ns, _LAYOUT]
+def _state(status: os.stat_result, layout: int) -> list[int]:
+    return [status.st_size, status.st_mtime_ns, layout]
 
 
-def map_arrays(folder: Path, entry: dict[str, Any], verify: bool = False) -> Arrays | None:
-    """None if the file is missing or damaged. The checksum is read if asked, or if the file has been touched."""
+def map_arrays(folder: Path, entry: dict[str, Any], layout: int, verify: bool = False) -> Arrays | None:
+    """None if the file is missing, damaged or of another layout. Its checksum is read if asked or in doubt."""
     try:
         with (folder / entry["file"]).open("rb") as file:
             status = os.fstat(file.fileno())
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except (FileNotFoundError, PermissionError, ValueError):
         return None
-    if (verify or _state(status) != entry["state"]) and xxh3_64_hexdigest(mapped, _LAYOUT) != entry["checksum"]:
+    if (verify or _state(status, layout) != entry["state"]) and xxh3_64_hexdigest(mapped, layout) != entry["checksum"]:
         return None
     return {name: np.ndarray(shape, dtype, mapped, offset) for name, (dtype, shape, offset) in entry["arrays"].items()}
 

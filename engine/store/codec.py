@@ -1,84 +1,58 @@
-"""A photo record as bytes: a fixed header, the path, embedded keywords, then the features with zeros left out."""
+"""Records and descriptors' features as bytes."""
 
 import struct
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.records import Content, File, Record, State
+from pixhound.store.records import Content, File, Record, State
 
-# digest, size, modified, stamp, width, height, taken, codebook, state, and the lengths of path, keywords, features
-_HEADER = struct.Struct("<16sQqQIIqHBHIH")
-_UNDATED = -(1 << 63)
-# The last bytes of the features, the scene vector and the outline, have few zeros and are kept as they are.
-_DENSE = 384
+# digest, size, modified, stamp, width, height, taken, state, and the length of the path
+_HEADER = struct.Struct("<16sQqQIIqBH")
+UNDATED = -(1 << 63)
+_STATES = tuple(State)
 
 
 def encode(record: Record) -> bytes:
-    file, content = record.file, record.content
-    keywords = "\0".join(content.keywords).encode()
-    sparse, dense = content.features[:-_DENSE], content.features[-_DENSE:]
-    header = _HEADER.pack(
-        content.digest,
-        file.size,
-        file.modified,
-        file.stamp,
-        content.width,
-        content.height,
-        _UNDATED if content.taken is None else content.taken,
-        content.codebook,
-        record.state,
-        len(file.path),
-        len(keywords),
-        len(sparse),
-    )
-    mask = np.packbits(np.frombuffer(sparse, np.uint8))
-    return b"".join([header, file.path, keywords, mask.data, sparse.replace(b"\0", b""), dense])
+    (path, *status), (digest, width, height, taken, keywords) = record.file, record.content
+    header = _HEADER.pack(digest, *status, width, height, UNDATED if taken is None else taken, record.state, len(path))
+    return header + path + "\0".join(keywords).encode()
 
 
-def _without_features(id: int, value: bytes) -> tuple[Record, int, int]:
-    digest, size, modified, stamp, width, height, taken, codebook, state, path, keywords, length = _HEADER.unpack_from(
-        value
-    )
-    path += _HEADER.size
-    end = path + keywords
-    embedded = tuple(value[path:end].decode().split("\0")) if keywords else ()
-    content = Content(digest, width, height, None if taken == _UNDATED else taken, embedded, codebook, b"")
-    return Record(id, File(value[_HEADER.size : path], size, modified, stamp), content, State(state)), end, length
+def decode(id: int, value: bytes) -> Record:
+    digest, size, modified, stamp, width, height, taken, state, path_length = _HEADER.unpack_from(value)
+    path_end = _HEADER.size + path_length
+    keywords = tuple(value[path_end:].decode().split("\0")) if len(value) > path_end else ()
+    content = Content(digest, width, height, None if taken == UNDATED else taken, keywords)
+    return Record(id, File(value[_HEADER.size : path_end], size, modified, stamp), content, _STATES[state])
 
 
-def _expand(packed: Sequence[bytes], length: int) -> NDArray[np.uint8]:
-    """The sparse bytes (n, length) of records' features."""
-    mask = (length + 7) // 8
-    bits = np.frombuffer(b"".join([row[:mask] for row in packed]), np.uint8).reshape(len(packed), mask)
-    sparse = np.unpackbits(bits, axis=1, count=length)
-    sparse[sparse.astype(bool)] = np.frombuffer(b"".join([row[mask:-_DENSE] for row in packed]), np.uint8)
-    return sparse
+class FeatureSpec(NamedTuple):
+    """What the store says of a descriptor. It is enough to read the features without the code that made them."""
 
+    fingerprint: str  # features with two fingerprints are never compared
+    type: str  # NumPy's name for it
+    shape: Sequence[int]
+    sparse: bool = False  # stored as a bit for each byte, and then the bytes that are not zero
+    length: float | None = None  # of every photo's features, if they are vectors on a sphere
 
-def decode(id: int, value: bytes, features: bool = True) -> Record:
-    record, start, length = _without_features(id, value)
-    if not features:
-        return record
-    expanded = _expand([value[start:]], length).tobytes() + value[start:][-_DENSE:]
-    return Record(id, record.file, Content(*record.content[:-1], expanded), record.state)
+    def encode(self, features: NDArray[Any]) -> list[bytes]:
+        """The bytes of each photo's features."""
+        rows = np.ascontiguousarray(features, self.type).reshape(len(features), -1).view(np.uint8)
+        if not self.sparse:
+            return [row.tobytes() for row in rows]
+        masks = np.packbits(rows, axis=1)
+        return [mask.tobytes() + row.tobytes().replace(b"\0", b"") for mask, row in zip(masks, rows, strict=True)]
 
-
-def decode_many(items: Sequence[tuple[int, bytes]], length: int) -> tuple[list[Record], NDArray[np.uint8]]:
-    """The live records among `items`, with their features (n, length) apart."""
-    records, packed = [], []
-    for id, value in items:
-        record, start, _ = _without_features(id, value)
-        if not record.retired:
-            records.append(record)
-            packed.append(value[start:])
-    dense = np.frombuffer(b"".join([row[-_DENSE:] for row in packed]), np.uint8).reshape(len(packed), _DENSE)
-    return records, np.concatenate([_expand(packed, length - _DENSE), dense], axis=1)
-
-
-def is_whole(value: bytes, length: int) -> bool:
-    """Whether a record's features would expand to `length` bytes, without expanding them."""
-    *_, path, keywords, sparse = _HEADER.unpack_from(value)
-    mask = value[(start := _HEADER.size + path + keywords) : start + (sparse + 7) // 8]
-    return (sparse + _DENSE, start + len(mask) + int.from_bytes(mask).bit_count() + _DENSE) == (length, len(value))
+    def decode(self, values: Sequence[bytes]) -> NDArray[Any]:
+        """The features (photos, *shape). Raises ValueError if the bytes do not fit."""
+        if not self.sparse:
+            return np.frombuffer(b"".join(values), self.type).reshape(len(values), *self.shape)
+        size = np.dtype((self.type, tuple(self.shape))).itemsize
+        mask_size = (size + 7) // 8
+        masks = np.frombuffer(b"".join([value[:mask_size] for value in values]), np.uint8)
+        rows = np.unpackbits(masks.reshape(len(values), mask_size), axis=1, count=size)
+        rows[rows.astype(bool)] = np.frombuffer(b"".join([value[mask_size:] for value in values]), np.uint8)
+        return rows.view(self.type).reshape(len(values), *self.shape)

@@ -10,27 +10,27 @@ from typing import Any, TypeVar
 
 import lmdb
 
+from pixhound.common.text import printable
 from pixhound.errors import StoreError
-from pixhound.results import printable
+from pixhound.store import files
 from pixhound.store.faults import damaged, explain, reporting
-from pixhound.store.layout import DATA, FORMAT, MOST_TABLES, TABLES, Tables
+from pixhound.store.files import LOCKS, UNFINISHED
 from pixhound.store.lock import LOCK_FILE, PATIENCE, files_lock, indexer_lock
+from pixhound.store.tables import Tables
+from pixhound.store.transaction import DATA, FORMAT, MOST_TABLES, TABLES
 
 Result = TypeVar("Result")
 
-LOCKS = "lock.mdb"
-_UNFINISHED = "data.mdb.new"
 # What may stand in a folder that is about to become an index.
-_HARMLESS = {_UNFINISHED, LOCK_FILE, ".DS_Store", "lost+found"}
-_SPARE_MAP = 64 << 20
+_HARMLESS = {UNFINISHED, LOCK_FILE, ".DS_Store", "lost+found"}
 
 # LMDB forbids two environments on one file in a process, so all Collections on a folder share one Store.
 _open_stores: "weakref.WeakValueDictionary[tuple[int, int], Store]" = weakref.WeakValueDictionary()
-OPENING = threading.Lock()
+_opening = threading.Lock()
 
 
 class OlderFormatError(Exception):
-    """The store must be migrated before it can be opened."""
+    """The store must be migrated before it can be opened. Its argument is the inode of the file."""
 
 
 def open_store(folder: Path) -> "Store | None":
@@ -45,37 +45,12 @@ def open_store(folder: Path) -> "Store | None":
         status = (folder / DATA).stat()
     except OSError as error:
         raise StoreError(f"cannot use {printable(folder)} as an index: {error.strerror}") from None
-    with OPENING:
+    with _opening:
         if (store := _open_stores.get(key := (status.st_dev, status.st_ino))) is None:
             store = _open_stores[key] = Store(folder)
         elif not store.is_current():
             store.follow(folder)
         return store
-
-
-def create_store(folder: Path, fill: Callable[[Tables], None]) -> None:
-    """Make the store under another name and rename it, so that a store that exists is always whole."""
-
-    def start(tables: Tables) -> None:
-        tables.set("format", FORMAT)
-        tables.set("identity", os.urandom(8).hex())
-        fill(tables)
-
-    with reporting(folder):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with indexer_lock(folder):
-            if not (folder / DATA).exists():
-                _write_file(folder / _UNFINISHED, _SPARE_MAP, start)
-                (folder / _UNFINISHED).replace(folder / DATA)
-
-
-def _write_file(file: Path, map_size: int, fill: Callable[[Tables], None]) -> None:
-    file.unlink(missing_ok=True)
-    path: Any = os.fsencode(file)
-    with lmdb.open(path, map_size, subdir=False, lock=False, max_dbs=MOST_TABLES, mode=0o644) as environment:
-        handles = {name: environment.open_db(name.encode(), **flags) for name, flags in TABLES.items()}
-        with environment.begin(write=True) as transaction:
-            fill(Tables(transaction, handles))
 
 
 def _inode(path: bytes) -> int | None:
@@ -137,7 +112,7 @@ class Store:
         path: Any = os.fsencode(self.folder)
         environment = lmdb.open(
             path,
-            max(size + size // 4 + _SPARE_MAP, at_least),
+            max(size + size // 4 + files.SPARE_MAP, at_least),
             readonly=not writable,
             lock=os.access(lock if lock.exists() else self.folder, os.W_OK),
             create=False,
@@ -169,17 +144,21 @@ class Store:
             meta = environment.open_db(b"meta", create=False)
             with environment.begin() as transaction:
                 version = int(transaction.get(b"format", b"", db=meta))
+                names = [name.decode() for name in transaction.cursor().iternext(values=False)]
         except (lmdb.NotFoundError, lmdb.IncompatibleError, lmdb.ReadonlyError, ValueError):
             raise StoreError(
                 f"{printable(self.folder)} holds another program's database, not a pixhound index"
             ) from None
         if version < FORMAT:
-            raise OlderFormatError
+            raise OlderFormatError(self._data_inode)
         if version > FORMAT:
             raise StoreError(
                 f"the index in {printable(self.folder)} has format {version}, not {FORMAT}: upgrade pixhound"
             )
-        return {name: environment.open_db(name.encode(), create=False, **flags) for name, flags in TABLES.items()}
+        self._list_of_tables = environment.open_db()
+        return {
+            name: environment.open_db(name.encode(), create=False, **TABLES.get(name, {})) for name in {*TABLES, *names}
+        }
 
     def _missing_bytes(self, environment: lmdb.Environment) -> int:
         needed = (environment.info()["last_pgno"] + 1) * environment.stat()["psize"]
@@ -197,7 +176,7 @@ class Store:
                 self._reopening = False
                 self._gate.notify_all()
 
-    def _begin(self, write: bool) -> "lmdb.Transaction[bytes]":
+    def _begin(self, write: bool) -> tuple[lmdb.Environment, "lmdb.Transaction[bytes]"]:
         if self._process != os.getpid():  # an environment cannot be used after a fork
             self._forget_threads()
             self._open(self._writable)
@@ -208,7 +187,10 @@ class Store:
                 self._active += 1
             try:
                 if self._environment is not None and (self._writable or not write):
-                    return self._environment.begin(write=write)
+                    transaction = self._environment.begin(write=write)
+                    if transaction.stat(self._list_of_tables)["entries"] == len(self._handles):
+                        return self._environment, transaction
+                    transaction.abort()  # there is a new table to open
             except lmdb.MapResizedError:  # another process has grown the store
                 pass
             except BaseException:
@@ -226,9 +208,9 @@ class Store:
     @contextlib.contextmanager
     def read(self) -> Iterator[Tables]:
         try:
-            transaction = self._begin(write=False)
+            environment, transaction = self._begin(write=False)
             try:
-                yield Tables(transaction, self._handles)
+                yield Tables(environment, transaction, self._handles)
             finally:
                 transaction.abort()
                 self._end()
@@ -239,19 +221,18 @@ class Store:
         """Commit `change` durably, or nothing. It runs again if the map must grow, so it may have no other effect."""
         with reporting(self.folder):
             while True:
-                transaction = self._begin(write=True)
-                assert self._environment is not None
+                environment, transaction = self._begin(write=True)
                 try:
                     with transaction:
                         if not self.is_current():  # the change would go to a file that nobody reads
                             raise replaced(self.folder)
-                        result = change(tables := Tables(transaction, self._handles))
+                        result = change(tables := Tables(environment, transaction, self._handles))
                         if tables.photos_changed:
                             tables.count_up("generation")
-                    self._fill_out(self._environment)
+                    self._fill_out(environment)
                     return result
                 except lmdb.MapFullError:
-                    size = self._environment.info()["map_size"]
+                    size = environment.info()["map_size"]
                 finally:
                     self._end()
                 self._reopen(True, size + size // 2)
@@ -275,14 +256,8 @@ class Store:
                 new.count_up("rewrites")
                 change(new)
 
-            try:
-                _write_file(self.folder / _UNFINISHED, 2 * (self.folder / DATA).stat().st_size + _SPARE_MAP, fill)
-                # The lock file describes the old data. It goes first, so that the two are never paired wrongly.
-                with files_lock(self.folder, exclusive=True):
-                    (self.folder / LOCKS).unlink(missing_ok=True)
-                    (self.folder / _UNFINISHED).replace(self.folder / DATA)
-            finally:
-                (self.folder / _UNFINISHED).unlink(missing_ok=True)
+            with files.new_store(self.folder, fill), files_lock(self.folder, exclusive=True):
+                files.put_in_place(self.folder)
 
         self.write(copy)  # inside a write, so that no tag is added to the old file meanwhile
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import lmdb
 
+from pixhound.common.text import printable
 from pixhound.errors import StoreError
-from pixhound.results import printable
-from pixhound.store.layout import DATA
+from pixhound.store.transaction import DATA
 
 _DAMAGE = (lmdb.InvalidError, lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.VersionMismatchError)
 _SHORT_WRITE = ("Input/output error", "No space left on device", "File too large")  # in LMDB's words

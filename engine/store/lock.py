@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from pixhound.common.text import printable
 from pixhound.errors import BusyError
-from pixhound.results import printable
 from pixhound.store.faults import reporting
 
 LOCK_FILE = "indexer.lock"

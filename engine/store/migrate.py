@@ -1,21 +1,44 @@
-"""Brings a store of format 1 up to date, in one transaction: it happens whole or not at all, and reads no photo."""
+"""Brings a store of format 1 up to date. It reads no photo, and writes a new file that replaces the old one whole.
 
+Everything that is known of format 1 is in this module.
+"""
+
+import fcntl
+import json
+import logging
 import os
 import shutil
+import struct
 import tempfile
 import weakref
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import lmdb
+import numpy as np
+from xxhash import xxh3_64_hexdigest
 
+from pixhound.common.text import printable
 from pixhound.errors import StoreError
-from pixhound.paths import lineage
-from pixhound.records import FROM_FILE, REMOVED, State
-from pixhound.store.environment import LOCKS, OPENING
-from pixhound.store.faults import reporting
-from pixhound.store.layout import DATA, FORMAT, MOST_TABLES, TABLES, Tables
-from pixhound.store.lock import indexer_lock
+from pixhound.sources.keys import lineage
+from pixhound.store.codec import UNDATED, FeatureSpec
+from pixhound.store.faults import damaged, reporting
+from pixhound.store.files import LOCKS, new_store, put_in_place
+from pixhound.store.lock import files_lock
+from pixhound.store.records import FROM_FILE, REMOVED, Attributes, Content, File, Record, State
+from pixhound.store.tables import Tables
+from pixhound.store.transaction import DATA, MOST_TABLES, TABLES
+
+_UNCHANGED_TABLES = ("keywords", "links", "photo_keywords", "rules", "folders", "failures")
+# The segments are of another layout. Listing them makes the first reader write new ones.
+_UNCHANGED_VALUES = ("settings", "last_id", "generation", "segments", "offline")
+# digest, size, modified, stamp, width, height, taken, codebook, retired, and the lengths of path, keywords, features
+_HEADER = struct.Struct("<16sQqQIIqH?HIH")
+# A record ends with its colour and texture, packed together as sparse bytes, and then these two as they are.
+_SCENE_BYTES, _OUTLINE_BYTES = 128, 256
+_CHUNK = 4096
+_WORTH_A_MESSAGE = 50_000  # photos, which take a second or two
 
 
 class StandIn:
@@ -25,10 +48,8 @@ class StandIn:
         self.cause, self._original, self._state = cause, original, _state(original)
         self.folder = Path(tempfile.mkdtemp(prefix="pixhound-"))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-        with reporting(self.folder):
-            with OPENING, _environment(original, readonly=True) as environment:
-                environment.copy(os.fspath(self.folder))
-            _upgrade(self.folder)
+        with reporting(self.folder), new_store(self.folder, lambda new: _convert(original, new), like=original):
+            put_in_place(self.folder)
 
     def is_current(self) -> bool:
         return _state(self._original) == self._state
@@ -42,44 +63,133 @@ def _state(folder: Path) -> tuple[int, int] | None:
     return status.st_ino, status.st_mtime_ns
 
 
-def migrate(folder: Path, readonly: bool) -> StandIn | None:
-    """Migrate the store in place if that can be done; else return a stand-in for it."""
-    if readonly:
-        return StandIn(folder, "it is open read-only")
-    try:
-        with indexer_lock(folder), reporting(folder):
-            _upgrade(folder)
-    except StoreError as error:
-        return StandIn(folder, str(error))
+def migrate(folder: Path, inode: int, readonly: bool) -> StandIn | None:
+    """Migrate the store that has this inode if that can be done; else return a stand-in for it."""
+    with reporting(folder), files_lock(folder, exclusive=True):  # whoever opens the index meanwhile waits
+        if (state := _state(folder)) is None or state[0] != inode:  # another process has just done it
+            return None
+        if readonly or not os.access(folder / DATA, os.W_OK):
+            return StandIn(folder, "it is read-only")
+        try:
+            with reporting(folder):
+                _refuse_if_in_use(folder, state)
+                with new_store(folder, lambda new: _convert(folder, new)):
+                    _refuse_if_in_use(folder, state)
+                    put_in_place(folder)
+        except StoreError as error:
+            return StandIn(folder, str(error))
     return None
 
 
-def _environment(folder: Path, readonly: bool) -> lmdb.Environment:
+def _refuse_if_in_use(folder: Path, state: tuple[int, int]) -> None:
+    """An earlier release would go on writing to the old file. LMDB's users each share a lock on one byte."""
+    with (folder / LOCKS).open("ab") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1)
+        except (BlockingIOError, PermissionError):
+            pass
+        else:
+            if _state(folder) == state:
+                return
+    raise StoreError(f"an earlier release of pixhound has {printable(folder)} open: stop it, and try again")
+
+
+def _convert(folder: Path, new: Tables) -> None:
     path: Any = os.fsencode(folder)
-    room = 3 * (folder / DATA).stat().st_size + (64 << 20)
     locking = os.access(folder / LOCKS if (folder / LOCKS).exists() else folder, os.W_OK)
-    return lmdb.open(path, room, readonly=readonly, lock=locking, create=False, mode=0o644, max_dbs=MOST_TABLES)
+    with lmdb.open(path, 0, readonly=True, lock=locking, create=False, mode=0o644, max_dbs=MOST_TABLES) as environment:
+        names = (*_UNCHANGED_TABLES, "meta", "photos", "embeddings")
+        handles = {name: environment.open_db(name.encode(), create=False, **TABLES.get(name, {})) for name in names}
+        with environment.begin() as transaction:
+            Tables(environment, transaction, {name: handles[name] for name in _UNCHANGED_TABLES}).copy_to(new)
+            old = Tables(environment, transaction, handles)
+            if old.size("photos") >= _WORTH_A_MESSAGE:
+                logging.getLogger("pixhound").warning("Migrating the index; a million photos take about a minute")
+            try:
+                specs = _convert_meta(old, new)
+                items = iter(transaction.cursor(handles["photos"]))
+                while chunk := list(islice(items, _CHUNK)):
+                    _convert_photos(old, new, specs, {int.from_bytes(key): value for key, value in chunk})
+            except (ValueError, struct.error) as error:
+                raise damaged(folder, str(error)) from None
 
 
-def _upgrade(folder: Path) -> None:
-    with OPENING, _environment(folder, readonly=False) as environment, environment.begin(write=True) as transaction:
-        handles = {name: environment.open_db(name.encode(), transaction, **flags) for name, flags in TABLES.items()}
-        tables = Tables(transaction, handles)
-        if tables.get("format") == 1:  # or another process has just done it
-            _sort_retired(tables)
-            tables.set("identity", os.urandom(8).hex())
-            tables.set("format", FORMAT)
+def _convert_meta(old: Tables, new: Tables) -> dict[str, FeatureSpec]:
+    """Format 1 left the descriptors' types and shapes to the code, so they are spelt out here."""
+    for name in _UNCHANGED_VALUES:
+        if (value := old.blob(name)) is not None:
+            new.set_blob(name, value)
+    settings, codebook, neural = old.get("settings"), old.blob("codebook"), old.get("neural")
+    palette, in_bytes = settings["palette"], settings["palette"] == "everyday"
+    specs = {
+        "colour": FeatureSpec(palette, "uint8", [5, 46], True) if in_bytes else FeatureSpec(palette, "float32", [5, 8]),
+        "texture": FeatureSpec(xxh3_64_hexdigest(codebook or b""), "uint8", [settings["classes"]]),
+        "scene": FeatureSpec(old.get("scene_model"), "int8", [_SCENE_BYTES], length=160),
+        "outline": FeatureSpec("1", "uint8", [16, 16]),
+    }
+    if codebook:
+        new.set_blob("model.texture", codebook)
+    if neural:
+        specs["neural"] = FeatureSpec(neural["fingerprint"], "float16", [neural["dimensions"]], length=1)
+        new.set_blob("model.neural", json.dumps(neural).encode())
+    for name, spec in specs.items():
+        new.declare(f"descriptor.{name}", spec._asdict())
+    return specs
 
 
-def _sort_retired(tables: Tables) -> None:
+def _convert_photos(old: Tables, new: Tables, specs: dict[str, FeatureSpec], values: dict[int, bytes]) -> None:
+    records, codebooks, features = {}, {}, {}
+    for id, value in values.items():
+        records[id], codebooks[id], features[id] = _read_record(id, value)
+    described = {id: packed for id, packed in features.items() if packed}  # an imported tag's record has none
+    attributes = _split_features(specs, described)
+    for id, vector in old.attribute("embeddings", values).items():
+        attributes[id]["descriptor.neural"] = vector
+    current_codebook = old.get("codebook_number")
+    for id, record in records.items():
+        own = attributes.get(id, {})
+        if own and codebooks[id] != current_codebook:  # either model may have changed while its file was gone
+            del own["descriptor.texture"], own["descriptor.scene"]
+        new.put_record(_sort_retired(new, record) if record.retired else record, None, own)
+    new.clear("pending")  # every segment will be written anew
+
+
+def _read_record(id: int, value: bytes) -> tuple[Record, int, bytes]:
+    """A record, the number of its texture codebook, and its packed features."""
+    digest, *status, width, height, taken, codebook, retired, path_size, keywords_size, _ = _HEADER.unpack_from(value)
+    path_end = _HEADER.size + path_size
+    keywords_end = path_end + keywords_size
+    keywords = tuple(value[path_end:keywords_end].decode().split("\0")) if keywords_size else ()
+    content = Content(digest, width, height, None if taken == UNDATED else taken, keywords)
+    record = Record(id, File(value[_HEADER.size : path_end], *status), content, State.GONE if retired else State.LIVE)
+    return record, codebook, value[keywords_end:]
+
+
+def _split_features(specs: dict[str, FeatureSpec], packed: dict[int, bytes]) -> dict[int, Attributes]:
+    if not packed:
+        return {}
+    colour, classes, dense = specs["colour"], specs["texture"].shape[0], _SCENE_BYTES + _OUTLINE_BYTES
+    colour_bytes = np.dtype((colour.type, tuple(colour.shape))).itemsize
+    together = FeatureSpec("", "uint8", [colour_bytes + classes], sparse=True)
+    rows = together.decode([each[:-dense] for each in packed.values()])
+    colours = colour.encode(rows[:, :-classes].copy().view(colour.type))
+    return {
+        id: {
+            "descriptor.colour": shares,
+            "descriptor.texture": row[-classes:].tobytes(),
+            "descriptor.scene": each[-dense:-_OUTLINE_BYTES],
+            "descriptor.outline": each[-_OUTLINE_BYTES:],
+        }
+        for (id, each), shares, row in zip(packed.items(), colours, rows, strict=True)
+    }
+
+
+def _sort_retired(new: Tables, record: Record) -> Record:
     """Format 1 did not tell a photo that the user removed from one whose file had gone."""
-    rules = tables.notes("rules")
-    for id in [record.id for record in tables.records() if record.retired]:
-        record = tables.record(id, features=True)
-        assert record
-        links = tables.links_of(id)
-        if next((rules[path] for path in lineage(record.file.path) if path in rules), None) == REMOVED:
-            tables.put_record(record._replace(state=State.REMOVED), record)
-            tables.put_links_away(id)
-        elif any(link != FROM_FILE for link in links.values()):
-            tables.set_entry("waiting", id, True)
+    rules = (new.note("rules", path) for path in lineage(record.file.path))
+    if next((rule for rule in rules if rule is not None), None) == REMOVED:
+        new.put_links_away(record.id)
+        return record._replace(state=State.REMOVED)
+    if any(link != FROM_FILE for link in new.links_of(record.id).values()):
+        new.set_entry("waiting", record.id, True)
+    return record

@@ -10,10 +10,10 @@ import typer
 from numpy.typing import NDArray
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
+from pixhound.common.settings import PRESETS
 from pixhound.descriptors.scene import Network
 from pixhound.descriptors.texture import Codebook, sample_windows
 from pixhound.descriptors.vocabulary import MODELS
-from pixhound.settings import PRESETS
 from pixhound.training import teacher
 from pixhound.training.distil import distil
 from pixhound.training.finish import scene_arrays

@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter
 from torch.nn import functional
 from tqdm import tqdm
 
-from pixhound.settings import THUMBNAIL_SIDE
+from pixhound.common.settings import THUMBNAIL_SIDE
 from pixhound.training.student import OUTPUTS, Student
 
 _BATCH = 128

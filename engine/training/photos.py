@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pixhound.common.settings import THUMBNAIL_SIDE
 from pixhound.images.decode import load, square
-from pixhound.images.formats import EXTENSIONS, extension
-from pixhound.settings import THUMBNAIL_SIDE
+from pixhound.sources.listing import EXTENSIONS, extension
 
 _SAME_PICTURE = 10  # differing bits of a 64-bit perceptual hash
 _VALIDATION = 0.1

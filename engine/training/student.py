@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
-from pixhound.colourspace import cube_cells, oklab
+from pixhound.colour.spaces import cube_cells, oklab
 from pixhound.kernels.colour import region_shares
 
 # Window, stride and channels of each convolution. Channels are multiples of 32, as the kernel needs.

@@ -1,6 +1,11 @@
-"""One descriptor's vectors in a FAISS index, searched and read in place from the index's serialised bytes."""
+"""One descriptor's vectors in a FAISS index, searched and read in place from the index's serialised bytes.
+
+Reading in place relies on how FAISS lays out its codes, so pyproject.toml bounds its version and a test compares the
+result with FAISS's own `reconstruct`. That call would make a compound query about twice as slow.
+"""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,8 +18,8 @@ Rows = slice | NDArray[np.intp]
 Neighbours = tuple[NDArray[np.float32], NDArray[np.int64]]  # squared distances and rows, nearest first
 
 _WANTED_RECALL = 0.99
-_LEAST_CELLS = 24
-_KEEP_DECODED = 24 << 20  # bytes
+_LEAST_CELLS = 24  # to read, since queries that are not photos need more than tuning on photos suggests
+_KEEP_DECODED = 24 << 20  # bytes, which is about 50,000 scene vectors
 _BLOCK = 1 << 14
 _SIGN = np.uint8(128)
 _STORAGE = {"int8": "SQ8_direct_signed", "float16": "SQfp16", "float32": "Flat"}
@@ -45,10 +50,13 @@ def unpadded(distances: NDArray[np.float32], rows: NDArray[np.int64]) -> Neighbo
 
 
 class VectorIndex:
-    """`data` is the serialised index, and `offsets` where each row's vector lies in it."""
+    """Reads the arrays that `build` made, which are among `arrays` under a name."""
 
-    def __init__(self, data: NDArray[np.uint8], offsets: NDArray[Any], dtype: np.dtype[Any], dimensions: int) -> None:
-        self._data, self._offsets, self._dtype, self._dimensions = data, offsets, dtype, dimensions
+    def __init__(self, arrays: Mapping[str, NDArray[Any]], name: str, dtype: np.dtype[Any], dimensions: int) -> None:
+        self._data, self._offsets = arrays[f"{name}.index"], arrays[f"{name}.offsets"]
+        self._dtype, self._dimensions = dtype, dimensions
+        self.cells: Any = arrays.get(f"{name}.cells")
+        self.approximate = self.cells is not None
         # Sums of products of bytes are exact in float32; other types need float64 for scores that never waver.
         self.exact_distances = dtype == np.int8
         self._arithmetic = np.dtype(np.float32 if self.exact_distances else np.float64)
@@ -56,10 +64,6 @@ class VectorIndex:
     @cached_property
     def _index(self) -> Any:
         return _view(self._data)
-
-    @cached_property
-    def approximate(self) -> bool:
-        return hasattr(self._index, "nlist")
 
     @cached_property
     def _runs(self) -> NDArray[np.void]:
@@ -91,10 +95,10 @@ class VectorIndex:
         return Vectors.of(self.take(rows))
 
     @cached_property
-    def centres(self) -> Vectors:
+    def centroids(self) -> Vectors:
         """Of the cells, if the index is approximate. In the vectors' own type, so that no distance is negative."""
-        centres = self._index.quantizer.reconstruct_n()
-        return Vectors.of((centres.round() if self.exact_distances else centres).astype(self._arithmetic))
+        points = self._index.quantizer.reconstruct_n()
+        return Vectors.of((points.round() if self.exact_distances else points).astype(self._arithmetic))
 
     def nearest(
         self,
@@ -121,7 +125,7 @@ class VectorIndex:
         """The exact nearest of some rows: quicker than a search that must pass over all the others."""
         faiss = faiss_on()
         flat = faiss.index_factory(self._dimensions, _STORAGE[self._dtype.name])
-        found = []
+        found = [(np.empty(0, np.float32), rows[:0])]
         for start in range(0, len(rows), 4096):
             flat.reset()
             flat.add_sa_codes(self._codes(rows[start : start + 4096]))
@@ -139,40 +143,42 @@ def _view(data: NDArray[np.uint8]) -> Any:
     return index
 
 
-def build(vectors: NDArray[Any], threads: int, split: bool) -> dict[str, NDArray[Any]]:
-    """The "index" and "offsets" of a VectorIndex for int8, float16 or float32 vectors (n, d).
+def build(vectors: NDArray[Any], threads: int, split: NDArray[np.intp] | None) -> dict[str, NDArray[Any]]:
+    """The serialised "index" of int8, float16 or float32 vectors (n, d), and the "offsets" of each row's vector in it.
 
-    If it is `split` into cells, also each row's cell ("cells").
+    If some rows are to be `split` into cells, only those are in the index, and "cells" gives the cell of each row.
     """
     faiss = faiss_on(threads)
     count, dimensions = vectors.shape
-    width = dimensions * vectors.itemsize
-    storage = _STORAGE[vectors.dtype.name]
-    index = faiss.index_factory(dimensions, f"IVF{round(2 * math.sqrt(count))},{storage}" if split else storage)
-    if split:
-        index.by_residual, index.cp.niter, index.cp.min_points_per_centroid = False, 8, 1
-        index.train(_sample(vectors, 40 * index.nlist))
-    for start in range(0, count, _BLOCK):
-        index.add(vectors[start : start + _BLOCK].astype(np.float32))
-    if split:
-        _tune(index, _sample(vectors, 200))
-    data: NDArray[np.uint8] = faiss.serialize_index(index)
-    offsets = np.empty(count, np.uint32 if len(data) < 1 << 32 else np.uint64)
-    if not split:  # the vectors end the file
-        offsets[:] = len(data) - width * np.arange(count, 0, -1)
-        return {"index": data, "offsets": offsets}
-    index, cells = _view(data), np.empty(count, np.uint16)
+    width, storage = dimensions * vectors.itemsize, _STORAGE[vectors.dtype.name]
+    if split is None:
+        index = faiss.index_factory(dimensions, storage)
+        for start in range(0, count, _BLOCK):
+            index.add(vectors[start : start + _BLOCK].astype(np.float32))
+        data: NDArray[np.uint8] = faiss.serialize_index(index)
+        from_the_end = width * np.arange(count, 0, -1)  # the vectors end the file
+        return {"index": data, "offsets": (len(data) - from_the_end).astype(np.min_scalar_type(len(data)))}
+    # FAISS's guidelines give a few times the square root of the count for the cells, and 40 vectors to train each.
+    index = faiss.index_factory(dimensions, f"IVF{round(2 * math.sqrt(len(split)))},{storage}")
+    index.by_residual, index.cp.niter, index.cp.min_points_per_centroid = False, 8, 1
+    index.train(_sample(vectors, split, 40 * index.nlist))
+    for rows in np.split(split, range(_BLOCK, len(split), _BLOCK)):
+        index.add_with_ids(vectors[rows].astype(np.float32), rows)
+    _tune(index, _sample(vectors, split, 200))
+    index = _view(data := faiss.serialize_index(index))
+    offsets, cells = np.empty(count, np.min_scalar_type(len(data))), np.zeros(count, np.uint16)
     for cell in range(index.nlist):
         if size := index.invlists.list_size(cell):
             rows = faiss.rev_swig_ptr(index.invlists.get_ids(cell), size)
             offsets[rows] = int(index.invlists.get_codes(cell)) - data.ctypes.data + width * np.arange(size)
             cells[rows] = cell
+    offsets[np.isin(np.arange(count), split, invert=True)] = offsets[split[0]]  # any real vector will do for these
     return {"index": data, "offsets": offsets, "cells": cells}
 
 
-def _sample(vectors: NDArray[Any], count: int) -> NDArray[np.float32]:
-    rows = np.random.default_rng(count).choice(len(vectors), min(count, len(vectors)), replace=False)
-    return vectors[np.sort(rows)].astype(np.float32)
+def _sample(vectors: NDArray[Any], rows: NDArray[np.intp], count: int) -> NDArray[np.float32]:
+    chosen = np.random.default_rng(count).choice(rows, min(count, len(rows)), replace=False)
+    return np.asarray(vectors[np.sort(chosen)], np.float32)
 
 
 def _tune(index: Any, queries: NDArray[np.float32]) -> None:

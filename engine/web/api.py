@@ -4,38 +4,27 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import Body, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
-from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 import pixhound
-from pixhound.collection import Collection
+from pixhound.api.editor import Editor
+from pixhound.colour.palette import PALETTES
+from pixhound.colour.regions import PLACES
 from pixhound.errors import ImageError, NotIndexedError, PixhoundError, UsageError
-from pixhound.palette import PALETTES
-from pixhound.regions import PLACES
 from pixhound.results import Groups, plain
-from pixhound.web.schemas import (
-    Answer,
-    ColourKeyword,
-    DuplicatesQuery,
-    Feedback,
-    SearchQuery,
-    Tagging,
-    documented,
-    from_url,
-)
+from pixhound.web.schemas import Answer, ColourKeyword, DuplicatesQuery, Feedback, SearchQuery, Tagging
 from pixhound.web.thumbnails import Thumbnails
 
 _STATUS: dict[type, int] = {UsageError: 400, NotIndexedError: 404, ImageError: 422}
-_QUICK_DEPTH = 500
-_ENCODER = json.JSONEncoder(check_circular=False, separators=(",", ":"))
+Upload = Annotated[bytes, Body(media_type="application/octet-stream")]
 
 
 def _json(value: Any, status: int = 200) -> Response:
-    return Response(_ENCODER.encode(plain(value)), status, media_type="application/json")
+    return Response(json.dumps(plain(value), separators=(",", ":")), status, media_type="application/json")
 
 
 def _groups(groups: Groups) -> Response:
@@ -48,7 +37,7 @@ def _groups(groups: Groups) -> Response:
 async def _error(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json({"error": error.detail}, error.status_code)
-    if isinstance(error, RequestValidationError | ValidationError):
+    if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         if isinstance(first.get("input"), bytes):
             return _json({"error": "send the body as JSON, with 'Content-Type: application/json'"}, 400)
@@ -56,10 +45,10 @@ async def _error(_: Request, error: Exception) -> Response:
     return _json({"error": str(error)}, _STATUS.get(type(error), 503))
 
 
-def create_app(photos: Collection) -> FastAPI:
+def create_app(photos: Editor) -> FastAPI:
     # The interactive docs would load scripts from another site; /openapi.json is served.
     app = FastAPI(title="pixhound", version=pixhound.__version__, docs_url=None, redoc_url=None)
-    for kind in (PixhoundError, HTTPException, RequestValidationError, ValidationError):
+    for kind in (PixhoundError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _error)
     _add_searches(app, photos)
     _add_reports(app, photos)
@@ -68,51 +57,47 @@ def create_app(photos: Collection) -> FastAPI:
     return app
 
 
-def _add_searches(app: FastAPI, photos: Collection) -> None:
-    async def answer(query: SearchQuery, **more: Any) -> Response:
-        parameters = {name: getattr(query, name) for name in query.model_fields_set} | more
-        shallow = query.limit > 0 and query.limit + query.offset <= _QUICK_DEPTH
-        # Handing a quick search to a thread would take as long as the search.
-        if shallow and not (more or query.exact or query.glob or photos.is_neural):
-            hits = photos.search(**parameters)
-        else:
-            hits = await run_in_threadpool(lambda: photos.search(**parameters))
+def _add_searches(app: FastAPI, photos: Editor) -> None:
+    """These are plain functions, so FastAPI runs them in threads and a slow one holds up no other request."""
+
+    def answer(parameters: dict[str, Any]) -> Response:
+        hits = photos.search(**parameters)
         return _json({"hits": hits, "notes": hits.notes})
 
-    @app.get("/api/search", response_model=Answer, openapi_extra=documented(SearchQuery))
-    async def search(request: Request) -> Response:
-        """Search. Repeat `good`, `bad`, `under`, `glob` and `tag` for several values."""
-        return await answer(from_url(SearchQuery, request))
+    @app.get("/api/search", response_model=Answer)
+    def search(query: Annotated[SearchQuery, Query()]) -> Response:
+        """Search, or with no parameters list all photos. Repeat a parameter to give it several values."""
+        return answer(dict(query))
+
+    @app.post("/api/search", response_model=Answer)
+    def search_json(query: SearchQuery) -> Response:
+        """The same search, with its parameters as JSON."""
+        return answer(dict(query))
+
+    @app.post("/api/search/upload", response_model=Answer)
+    def search_upload(query: Annotated[SearchQuery, Query()], image: Upload = b"") -> Response:
+        """Search with the request's body, an image file, as the example."""
+        return answer(dict(query, like=image))
+
+    @app.get("/api/duplicates")
+    def duplicates(query: Annotated[DuplicatesQuery, Query()]) -> Response:
+        """Groups of copies, the original first."""
+        return _groups(photos.duplicates(**dict(query)))
+
+    @app.post("/api/duplicates/upload")
+    def duplicates_upload(query: Annotated[DuplicatesQuery, Query()], image: Upload = b"") -> Response:
+        """The copies of an uploaded image."""
+        parameters: dict[str, Any] = dict(query, of=image)
+        return _groups(photos.duplicates(**parameters))
+
+
+def _add_reports(app: FastAPI, photos: Editor) -> None:
+    thumbnails = Thumbnails()
 
     @app.get("/api/ping")
     async def ping() -> Response:
         """Does nothing; shows that the server is up."""
         return _json({})
-
-    @app.post("/api/search", response_model=Answer)
-    async def search_json(query: SearchQuery) -> Response:
-        """The same search, with its parameters as JSON."""
-        return await answer(query)
-
-    @app.post("/api/search/upload", response_model=Answer, openapi_extra=documented(SearchQuery, upload=True))
-    async def search_upload(request: Request) -> Response:
-        """Search with the request's body, an image file, as the example."""
-        return await answer(from_url(SearchQuery, request), like=await request.body())
-
-    @app.get("/api/duplicates", openapi_extra=documented(DuplicatesQuery))
-    def duplicates(request: Request) -> Response:
-        """Groups of copies, best first."""
-        return _groups(photos.duplicates(**from_url(DuplicatesQuery, request).model_dump()))
-
-    @app.post("/api/duplicates/upload", openapi_extra=documented(DuplicatesQuery, upload=True))
-    async def duplicates_upload(request: Request) -> Response:
-        """The copies of an uploaded image."""
-        parameters: dict[str, Any] = from_url(DuplicatesQuery, request).model_dump() | {"of": await request.body()}
-        return _groups(await run_in_threadpool(lambda: photos.duplicates(**parameters)))
-
-
-def _add_reports(app: FastAPI, photos: Collection) -> None:
-    thumbnails = Thumbnails()
 
     @app.get("/api/photos/{id}")
     def describe(id: int) -> Response:
@@ -120,14 +105,15 @@ def _add_reports(app: FastAPI, photos: Collection) -> None:
         return _json(photos.describe(id))
 
     @app.post("/api/describe/upload")
-    async def describe_upload(request: Request) -> Response:
+    def describe_upload(image: Upload = b"") -> Response:
         """The same for an uploaded image."""
-        return _json(await run_in_threadpool(photos.describe, await request.body()))
+        return _json(photos.describe(image))
 
     @app.get("/api/photos/{id}/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
     async def thumbnail(request: Request, id: int, size: Annotated[int, Query(ge=16, le=2048)] = 400) -> Response:
         """An upright sRGB JPEG whose longer side is at most `size`."""
-        version = thumbnails.version(photo := photos.photo(id), size)
+        photo = await run_in_threadpool(photos.photo, id)
+        version = await run_in_threadpool(thumbnails.version, photo, size)
         headers = {"ETag": version, "Cache-Control": "private, no-cache"}
         if request.headers.get("if-none-match") == version:
             return Response(None, 304, headers)
@@ -146,8 +132,8 @@ def _add_reports(app: FastAPI, photos: Collection) -> None:
         return _json(found._asdict() | {"readonly": photos.readonly, "colours": colours, "places": list(PLACES)})
 
 
-def _add_writes(app: FastAPI, photos: Collection) -> None:
-    def writable() -> Collection:
+def _add_writes(app: FastAPI, photos: Editor) -> None:
+    def writable() -> Editor:
         if photos.readonly:
             raise HTTPException(403, "this server is read-only")
         return photos

@@ -6,22 +6,20 @@ from collections.abc import Iterable
 
 import uvicorn
 
-from pixhound.collection import Collection
+from pixhound.api.editor import Editor
 from pixhound.errors import PixhoundError, StoreError, UsageError
 from pixhound.web.api import create_app
 from pixhound.web.guard import Guard, is_loopback
 
 
-def _own_token(photos: Collection) -> str:
+def _own_token(photos: Editor) -> str:
     try:
         return photos.token()
     except StoreError:  # the folder is read-only, so this one lasts as long as the server
         return secrets.token_hex(24)
 
 
-def serve(
-    photos: Collection, host: str, port: int, token: str | None, no_token: bool, allow_hosts: Iterable[str]
-) -> None:
+def serve(photos: Editor, host: str, port: int, token: str | None, no_token: bool, allow_hosts: Iterable[str]) -> None:
     public = not is_loopback(host)
     if no_token and (public or token):
         raise UsageError(

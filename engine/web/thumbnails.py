@@ -5,16 +5,17 @@ from collections import OrderedDict
 
 import anyio
 
-from pixhound.cores import usable_cores
+from pixhound.common.cores import usable_cores
 from pixhound.errors import ImageError
 from pixhound.images.sheet import jpeg, thumbnail
 from pixhound.results import Photo
+from pixhound.sources.access import source_of
 
 CACHE_BYTES = 64 << 20
 
 
 class Thumbnails:
-    """Used from the event loop only, so it needs no lock."""
+    """The cache is used from the event loop only, so it needs no lock."""
 
     def __init__(self, room: int = CACHE_BYTES) -> None:
         self._kept: OrderedDict[str, bytes] = OrderedDict()
@@ -24,14 +25,14 @@ class Thumbnails:
     @staticmethod
     def version(photo: Photo, side: int) -> str:
         try:
-            status = os.stat(photo.path)
+            status = source_of(key := os.fsencode(photo.key)).stat(key)
         except OSError as error:
             raise ImageError(f"the photo is out of reach: {error.strerror}") from None
         return f'"{photo.id}-{side}-{status.st_size}-{status.st_ctime_ns}"'
 
     async def get(self, photo: Photo, side: int, version: str) -> bytes:
         if version not in self._kept:
-            data = await anyio.to_thread.run_sync(lambda: jpeg(thumbnail(photo.path, side)), limiter=self._decoders)
+            data = await anyio.to_thread.run_sync(lambda: jpeg(thumbnail(photo.key, side)), limiter=self._decoders)
             self._room -= len(data) - len(self._kept.get(version, b""))
             self._kept[version] = data
         self._kept.move_to_end(version)

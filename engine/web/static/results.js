@@ -54,7 +54,6 @@ async function showHits(signal, total, grid = element("div", { class: "grid" }))
   const query = state.searchParameters();
   const ranked = Boolean(state.example()) || ["text", "like", "good", "bad"].some((name) => query.has(name));
   const filtered = state.filters().size > 0;
-  if (!ranked && !filtered) query.set("min_size", 1); // a filter that every photo passes lists them all
   query.set("limit", PAGE);
   query.set("offset", grid.children.length);
   const { hits, notes } = await (state.example() ? api.upload("search/upload", query, state.example(), signal) : api.get("search", query, signal));

@@ -1,0 +1,1 @@
+"""Drawn sample photos, and a tour of the searches on them."""

@@ -1,1 +1,0 @@
-"""Sample landscapes, for the demo, the benchmarks and the tests."""

@@ -1,0 +1,1 @@
+"""The index folder as a whole: opening it, and its token."""

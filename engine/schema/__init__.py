@@ -1,0 +1,1 @@
+"""What an index holds about each photo: its descriptors and its fields."""

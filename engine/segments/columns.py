@@ -1,0 +1,143 @@
+"""A field's values for the rows of a segment."""
+
+import bisect
+import math
+import operator
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixhound.store.arrays import Arrays
+
+Mask = NDArray[np.bool_]
+
+_OPERATORS = {
+    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+
+
+def fold(text: str) -> bytes:
+    """The form in which text is compared, which is without regard to case."""
+    return os.fsencode(text.casefold())
+
+
+class NumberColumn:
+    def __init__(self, arrays: Arrays, name: str, is_time: bool) -> None:
+        self.values, self._is_time = arrays[f"{name}.values"], is_time
+
+    @staticmethod
+    def pack(values: Sequence[float | None]) -> Arrays:
+        """NaN stands for none. If it can, it uses 32-bit integers, which compare twice as fast."""
+        numbers = np.array(values, np.float64)
+        are_small_integers = np.all((np.abs(numbers) < 1 << 31) & (numbers == numbers.round()))
+        return {"values": numbers.astype(np.int32) if are_small_integers else numbers}
+
+    def compare(self, symbol: str, other: "float | range | NumberColumn") -> Mask:
+        """A range is a period of time: all of it is equal, and only what follows its end is greater."""
+        values = self.values
+        if isinstance(other, range):
+            if symbol in ("==", "!="):
+                within = (values >= other.start) & (values < other.stop)
+                return np.asarray(within if symbol == "==" else ~within & ~np.isnan(values))
+            other = other.start if symbol in ("<", ">=") else other.stop - 1
+        bound = other.values if isinstance(other, NumberColumn) else other
+        return np.asarray((values < bound) | (values > bound) if symbol == "!=" else _OPERATORS[symbol](values, bound))
+
+    def order(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Numbers that sort these rows, with NaN for those that lack the field."""
+        return self.values[rows].astype(np.float64)
+
+    sort_keys = order  # which also sort the rows of several segments together
+
+    def show(self, row: int) -> Any:
+        if math.isnan(value := float(self.values[row])):
+            return None
+        if self._is_time:
+            return str(np.datetime64(int(value), "s"))
+        return int(value) if value.is_integer() else value
+
+
+class _Strings:
+    """Strings end to end, with a NUL before and after each."""
+
+    def __init__(self, arrays: Arrays, name: str) -> None:
+        self.bytes, self.separators = arrays[name], arrays[f"{name}.separators"]
+        self._views = self.bytes.data, self.separators.data
+
+    def __len__(self) -> int:
+        return len(self.separators) - 1
+
+    def __getitem__(self, number: int) -> bytes:
+        return bytes(self.take([number])[0])
+
+    def take(self, numbers: list[int]) -> list[memoryview]:
+        text, separators = self._views
+        return [text[separators[number] + 1 : separators[number + 1]] for number in numbers]
+
+    def holding(self, part: bytes) -> Mask:
+        """Which strings hold some bytes. A NUL before or after them ties them to the start or the end."""
+        if part.startswith(b"\0"):
+            starts = self.separators.astype(np.intp)
+        elif part.endswith(b"\0"):
+            starts = self.separators.astype(np.intp) - (len(part) - 1)
+        else:
+            starts = np.flatnonzero(self.bytes == part[0])
+        starts = starts[slice(*starts.searchsorted([0, len(self.bytes) - max(2, len(part)) + 1]))]
+        for offset, byte in enumerate(part):
+            starts = starts[self.bytes[offset:].take(starts) == byte]
+        found = np.zeros(len(self), bool)
+        found[self.separators.searchsorted(starts.astype(np.uint32), "right") - 1] = True
+        return found
+
+
+class TextColumn:
+    """Each row holds a code for one of the distinct values, which are in alphabetical order. Empty text is none."""
+
+    def __init__(self, arrays: Arrays, name: str) -> None:
+        self.codes = arrays[f"{name}.codes"]
+        self.exact, self.folded = _Strings(arrays, f"{name}.exact"), _Strings(arrays, f"{name}.folded")
+
+    @staticmethod
+    def pack(values: Sequence[bytes | str | None]) -> Arrays:
+        exact = {value: os.fsencode(value or b"") for value in dict.fromkeys(values)}
+        folded = dict(zip(exact, fold(os.fsdecode(b"\0".join(exact.values()))).split(b"\0"), strict=False))
+        codes = {value: code for code, value in enumerate(sorted(exact, key=folded.__getitem__))}
+        arrays: Arrays = {"codes": np.fromiter(map(codes.__getitem__, values), np.uint32, len(values))}
+        for name, strings in {"exact": exact, "folded": folded}.items():
+            arrays[name] = np.frombuffer(b"\0".join([b"", *map(strings.__getitem__, codes), b""]), np.uint8)
+            arrays[f"{name}.separators"] = np.flatnonzero(arrays[name] == 0).astype(np.uint32)
+        return arrays
+
+    def rows_with(self, values: Mask) -> Mask:
+        """The rows that have any of some distinct values. These often form a run, which is quicker to test for."""
+        first, count = int(values.argmax()), np.count_nonzero(values)
+        if values[first : first + count].all():
+            return np.asarray(self.codes - np.uint32(first) < count)
+        return values.take(self.codes)
+
+    def compare(self, symbol: str, text: str) -> Mask:
+        """A row that has no text fails every comparison."""
+        if symbol in ("contains", "lacks"):
+            passing = self.folded.holding(fold(text) or b"\0") == (symbol == "contains")
+        else:
+            equal, greater = bisect.bisect_left(self.folded, fold(text)), bisect.bisect_right(self.folded, fold(text))
+            signs = np.repeat(np.array([-1, 0, 1], np.int8), [equal, greater - equal, len(self.folded) - greater])
+            passing = _OPERATORS[symbol](signs, 0)
+        passing[: self._empty_values] = False
+        return self.rows_with(passing)
+
+    @property
+    def _empty_values(self) -> int:
+        return bisect.bisect_right(self.folded, b"")
+
+    def order(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        return np.where(self.codes[rows] < self._empty_values, np.nan, self.codes[rows])
+
+    def sort_keys(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+        return np.array([bytes(each) for each in self.folded.take(self.codes[rows].tolist())], object)
+
+    def show(self, row: int) -> Any:
+        return os.fsdecode(self.exact[int(self.codes[row])]) or None
