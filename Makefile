@@ -12,9 +12,9 @@ test: $(VENV)/.test
 	$(BIN)/pytest
 
 test-neural: $(VENV)/.test $(VENV)/.neural
-	PIXHOUND_TEST_NEURAL=1 $(BIN)/pytest tests/test_neural.py
+	PIXHOUND_TEST_NEURAL=1 $(BIN)/pytest tests/neural
 
-# mypy cannot follow package-dir in pyproject.toml, so it reads the packages through links.
+# These two cannot follow package-dir in pyproject.toml, so they read the packages through links, or a copy.
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -23,6 +23,8 @@ lint: $(VENV)/.lint
 	ln -sfn ../../../kernels .lint/b/pixhound/kernels
 	ln -sfn ../../../bench .lint/b/pixhound/bench
 	$(BIN)/mypy
+	rm -rf .lint/c && mkdir .lint/c && cp -R engine .lint/c/pixhound && cp -R kernels bench .lint/c/pixhound
+	PYTHONPATH=.lint/c $(BIN)/lint-imports --no-cache --no-logo
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -22,14 +22,11 @@ intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first importing Numba's whole compiler and SciPy, which takes a fifth of a second."""
+    """Loads machine code without first importing Numba's whole compiler and SciPy, a third of a cold search by file."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            rtsys.initialize(context)
-            return self._load_overload(signature, context)
-        except Exception:  # these two calls are Numba's internals; its own way is slower, but always right
-            return super().load_overload(signature, context)
+        rtsys.initialize(context)  # these two calls are Numba's internals, so pyproject.toml bounds its version
+        return self._load_overload(signature, context)
 
 
 def kernel(*arguments: Any, fastmath: bool = False) -> Callable[[Function], Function]:

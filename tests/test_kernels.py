@@ -1,5 +1,8 @@
 """Each kernel against an independent reference."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -152,3 +155,8 @@ def test_block_differences_agree_with_numpy(shape):
             gradient[block].mean(),
         )
         np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
+def test_cached_kernels_load_without_the_compiler():
+    code = "import sys, pixhound.kernels.colour; print('numba.np.linalg' in sys.modules)"
+    assert subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, check=True).stdout == b"False\n"

@@ -90,7 +90,7 @@ def _refuse_constant(name: str) -> None:
 
 def _answer_lines(photos: "Collection", defaults: dict[str, Any]) -> None:
     while line := sys.stdin.buffer.readline(_LONGEST_LINE):
-        if not line.strip():
+        if not line.strip() and len(line) < _LONGEST_LINE:
             continue
         answer: dict[str, Any] = {"ref": None}
         try:

@@ -1,6 +1,7 @@
 """What a descriptor must do."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,7 @@ class Descriptor:
     def table(self) -> str:
         return f"descriptor.{self.name}"
 
-    @property
+    @cached_property
     def space(self) -> Space:
         assert self.spec.length
         return Space(self.spec.shape[0], np.dtype(self.spec.type), 2 * self.spec.length, "sphere")

@@ -1,5 +1,6 @@
 """Method 1: the share of each representative colour in five regions."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class ColourShares(Descriptor):
         shape = [len(REGIONS), len(self.palette.shades)]
         self.spec = FeatureSpec(settings.palette, "float32" if self._exact else "uint8", shape, sparse=not self._exact)
 
-    @property
+    @cached_property
     def space(self) -> Space:
         regions, shades = self.spec.shape
         if self._exact:

@@ -87,7 +87,7 @@ class TextureClasses(Descriptor):
         super().__init__(settings, model)
         self.spec = FeatureSpec(xxh3_64_hexdigest(model or b""), "uint8", [settings.classes])
 
-    @property
+    @cached_property
     def space(self) -> Space:
         counts = Space(self.settings.classes, np.dtype(np.float32), GRID**2 * 2**0.5, "histogram")
         return counts if self.settings.largest_classes else root_space(self.settings.classes)

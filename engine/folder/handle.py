@@ -73,10 +73,10 @@ class IndexFolder:
             return
         with store.read() as tables:
             identity, rewrites = tables.blob("identity") or b"", tables.get("rewrites", 0)
-            stored = read_settings(tables)
+            stored, migrated_from = read_settings(tables), tables.get("migrated_from")
         inode = (self.path / DATA).stat().st_ino
-        same_index = identity == self._identity or self._stand_in is not None
-        if self._opened and not (same_index and (inode == self._inode or rewrites > self._rewrites)):
+        is_same = identity == self._identity and (inode == self._inode or rewrites > self._rewrites)
+        if self._opened and not (migrated_from == self._inode if self._stand_in else is_same):
             raise replaced(self.path)
         self.settings = choose(self._preset, self._changes, stored)
         self._identity, self._rewrites, self._inode, self._stand_in = identity, rewrites, inode, stand_in

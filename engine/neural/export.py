@@ -26,6 +26,8 @@ from pixhound.errors import PixhoundError
 from pixhound.neural.files import log
 from pixhound.neural.runtime import Encoder, session, unit
 
+Quantiser = Callable[[Path, Path], None]  # from one ONNX file to another
+
 LEAST_COSINE = 0.98
 _SUBJECTS = ("sunset", "meadow", "coast", "desert", "snow", "forest")
 
@@ -100,16 +102,27 @@ def _tokenizer(source: Path, length: int) -> Any:
 
 
 def _whole_tensor_int8(source: Path, target: Path) -> None:
-    quantize_dynamic(source, target, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8)
+    floats = {"DefaultTensorType": onnx.TensorProto.FLOAT}  # it cannot tell what a blockwise layer puts out
+    quantize_dynamic(source, target, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8, extra_options=floats)
 
 
-def _blockwise_int8(source: Path, target: Path) -> None:
-    quantizer = MatMulNBitsQuantizer(onnx.load(source), bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
+def _blockwise_int8(source: Path, target: Path, only_layers: str = "") -> None:
+    model = onnx.load(source)
+    others = [node.name for node in model.graph.node if only_layers not in node.name]
+    quantizer = MatMulNBitsQuantizer(
+        model, bits=8, block_size=128, is_symmetric=True, accuracy_level=4, nodes_to_exclude=others
+    )
     quantizer.process()
     onnx.save(quantizer.model.model, target)
 
 
-def _export_tower(tower: Tower, samples: list[Any], target: Path, ways: list[Callable[[Path, Path], None]]) -> None:
+def _mixed_int8(source: Path, target: Path) -> None:
+    """SigLIP 2 feeds a few huge numbers to each block's last layer, which one scale for a whole tensor cannot hold."""
+    _blockwise_int8(source, target, only_layers="fc2")
+    _whole_tensor_int8(target, target)
+
+
+def _export_tower(tower: Tower, samples: list[Any], target: Path, ways: list[Quantiser]) -> None:
     """Keep the first of the `ways`, fastest first, that is faithful on this processor; else float32."""
     with torch.inference_mode():
         expected = unit(np.vstack([tower(torch.from_numpy(sample[None])).numpy() for sample in samples]))
@@ -146,6 +159,7 @@ def export(source: Path, folder: Path) -> None:
         texts = [np.array(tokenizer.encode(f"a photo of a {kind}").ids) for kind in _SUBJECTS]
         _export_tower(Tower(model, "text").eval(), texts, made / "text.onnx", [_blockwise_int8])
         images = list(map(Encoder(made).pixels, _sample_photos()))
-        _export_tower(Tower(model, "image").eval(), images, made / "image.onnx", [_whole_tensor_int8, _blockwise_int8])
+        ways: list[Quantiser] = [_whole_tensor_int8, _mixed_int8, _blockwise_int8]
+        _export_tower(Tower(model, "image").eval(), images, made / "image.onnx", ways)
         with contextlib.suppress(OSError):  # another process has just made the same
             made.rename(folder)

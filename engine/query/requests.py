@@ -63,7 +63,7 @@ class Filters:
 def _text(name: str, value: Any) -> str:
     if not isinstance(value, str):
         advice = ": pass an image as like=" if name == "text" else ""
-        raise UsageError(f"{name} is a string, not a {type(value).__name__}{advice}")
+        raise UsageError(f"{name} is a string, not {type(value).__name__}{advice}")
     return value.strip()
 
 

@@ -14,7 +14,7 @@ from pixhound.segments.segment import Segment
 NO_MATCH = -1
 _FLOOR = 1e-3  # added to each factor, so that photos which fail one term are still ordered by the others
 _LONG_PRODUCT = 8  # more factors of that size would underflow in float32
-_MOST_BRANCHES = 16  # each is searched apart, and about this many cost as much as a scan
+_MOST_BRANCHES = 16  # each is searched apart, so beyond some number one scan is quicker
 _SURENESS = ("guess", "colour", "feedback", "tag", "").index
 
 

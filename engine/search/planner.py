@@ -18,7 +18,7 @@ from pixhound.vectors.index import Neighbours
 # with whatever it had not returned.
 APPROXIMATE_DEPTH = 500
 EXTRA_NEIGHBOURS = 8  # to see whether a tie runs past the cut
-_FEW_ROWS = 1024  # scoring this many takes no longer than setting FAISS up for them
+_FEW_ROWS = 1024  # so few are scored directly, since setting FAISS up for them has a fixed cost
 
 Scored = tuple[RowList, Scores]  # rows, with their raw scores
 Fetched = dict[Segment, Neighbours]  # neighbours that were found already, in a batch with other queries'

@@ -16,7 +16,7 @@ RowList = NDArray[np.intp]
 NO_ROWS = np.empty(0, np.intp)
 BEST_GUESS = 0.8  # guesses score below this, and photos that the user has linked to a keyword above it
 # A word's point is far from every photo, so the centroids order the cells poorly, and a search must read this many
-# times as many. It is the least power of two that keeps the recall of "keywords" in `bench scale` above 0.95.
+# times as many. To derive it, raise it until the recall of "keywords" in `bench scale` is above 0.95.
 EFFORT_FOR_WORDS = 8
 
 

@@ -10,8 +10,8 @@ from pixhound.segments.segment import Segment
 from pixhound.vectors.index import Neighbours, unpadded
 
 EXACT = float("inf")  # the effort that reads every cell
-# Reading rows one by one costs about eight times as much as passing over them. Beyond this many, that takes longer
-# than an approximate search under a filter.
+# Rows are read one by one while that is quicker than passing over all of them, or than an approximate search under a
+# filter. To derive these, time "filtered" in `bench scale`.
 _MOST_READ_SINGLY, _COST_OF_READING_SINGLY = 1 << 16, 8
 
 

@@ -3,8 +3,8 @@
 The first candidates come from the centroids of the index's cells. Near the best of those, the log of the score is close
 to a weighted sum of squared distances to the query's anchors, and FAISS can find the best photos by such a sum.
 
-The constants trade recall for time. To derive one, vary it and run `bench scale`: each is the cheapest value that
-kept the recall of the compound queries there.
+The constants trade recall for time. To derive one, vary it and run `bench scale`: take the cheapest value that keeps
+the recall of the compound queries there.
 """
 
 from collections.abc import Iterator

@@ -65,17 +65,16 @@ class _Strings:
 
     def __init__(self, arrays: Arrays, name: str) -> None:
         self.bytes, self.separators = arrays[name], arrays[f"{name}.separators"]
-        self._views = self.bytes.data, self.separators.data
 
     def __len__(self) -> int:
         return len(self.separators) - 1
 
     def __getitem__(self, number: int) -> bytes:
-        return bytes(self.take([number])[0])
+        return self.bytes[self.separators[number] + 1 : self.separators[number + 1]].tobytes()
 
-    def take(self, numbers: list[int]) -> list[memoryview]:
-        text, separators = self._views
-        return [text[separators[number] + 1 : separators[number + 1]] for number in numbers]
+    def take(self, numbers: NDArray[Any]) -> list[memoryview]:
+        text, starts, ends = self.bytes.data, self.separators.take(numbers), self.separators[1:].take(numbers)
+        return [text[start + 1 : end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     def holding(self, part: bytes) -> Mask:
         """Which strings hold some bytes. A NUL before or after them ties them to the start or the end."""
@@ -137,7 +136,7 @@ class TextColumn:
         return np.where(self.codes[rows] < self._empty_values, np.nan, self.codes[rows])
 
     def sort_keys(self, rows: NDArray[np.intp]) -> NDArray[Any]:
-        return np.array([bytes(each) for each in self.folded.take(self.codes[rows].tolist())], object)
+        return np.array([bytes(each) for each in self.folded.take(self.codes[rows])], object)
 
     def show(self, row: int) -> Any:
         return os.fsdecode(self.exact[int(self.codes[row])]) or None

@@ -38,8 +38,8 @@ class Segment:
         return rows[found], found
 
     def keys(self, rows: NDArray[np.intp]) -> list[bytes]:
-        folders = self.folders.exact.take(self.folders.codes[rows].tolist())
-        return list(map(b"/".join, zip(folders, self.names.exact.take(self.names.codes[rows].tolist()), strict=True)))
+        folders, names = (column.exact.take(column.codes.take(rows)) for column in (self.folders, self.names))
+        return list(map(b"/".join, zip(folders, names, strict=True)))
 
     def metadata(self, row: int) -> dict[str, Any]:
         return {name: column.show(row) for name, column in self.fields.items()}

@@ -107,6 +107,7 @@ def _convert(folder: Path, new: Tables) -> None:
                 logging.getLogger("pixhound").warning("Migrating the index; a million photos take about a minute")
             try:
                 specs = _convert_meta(old, new)
+                new.set("migrated_from", (folder / DATA).stat().st_ino)  # format 1 has no other identity
                 items = iter(transaction.cursor(handles["photos"]))
                 while chunk := list(islice(items, _CHUNK)):
                     _convert_photos(old, new, specs, {int.from_bytes(key): value for key, value in chunk})

@@ -1,7 +1,7 @@
 """One descriptor's vectors in a FAISS index, searched and read in place from the index's serialised bytes.
 
 Reading in place relies on how FAISS lays out its codes, so pyproject.toml bounds its version and a test compares the
-result with FAISS's own `reconstruct`. That call would make a compound query about twice as slow.
+result with FAISS's own `reconstruct`. That call makes a compound query up to twice as slow.
 """
 
 import math

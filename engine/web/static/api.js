@@ -6,6 +6,7 @@ async function call(path, options) {
   });
   const body = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
   if (!response.ok) throw new Error(body.error);
+  if (response.headers.has("Pixhound-Notes")) body.notes = JSON.parse(response.headers.get("Pixhound-Notes"));
   return body;
 }
 

@@ -66,18 +66,19 @@ async function showHits(signal, total, grid = element("div", { class: "grid" }))
 }
 
 function groupSection(group) {
-  const cards = group.map((copy, position) => {
-    const kind = position === 0 ? "best" : copy.exact ? "identical" : `${Math.round(copy.score * 100)}% alike`;
+  const cards = group.map((copy) => {
+    const kind = `${copy.relation} · ${copy.spare ? "spare" : "keep"}`;
     const size = `${copy.width} × ${copy.height}, ${Math.round(copy.size / 1000).toLocaleString("en")} kB`;
     return card(copy, kind, element("span", { class: "where" }, size, element("br"), copy.path));
   });
-  return element("section", { class: "group" }, element("h2", {}, `${group.length} copies`), element("div", { class: "grid" }, ...cards));
+  return element("section", { class: "group" }, element("h2", {}, `${group.length} versions`), element("div", { class: "grid" }, ...cards));
 }
 
 async function showDuplicates(signal) {
   showStatus("Comparing photos…");
   const groups = await api.get("duplicates", state.filters(), signal);
-  showStatus(groups.length ? `${counted(groups.length, "group")} of copies, best copy first. Nothing is deleted from here.` : "No copies found.", groups.length ? "" : "empty");
+  const summary = groups.length ? `${counted(groups.length, "group")} of copies, the original first. Nothing is deleted from here.` : groups.notes.length ? "No copies among the photos that could be compared." : "No copies found.";
+  showStatus([summary, ...groups.notes].join("\n"), groups.length ? "" : "empty");
   const list = element("div");
   const append = () => {
     list.append(...groups.splice(0, GROUPS_AT_ONCE).map(groupSection));

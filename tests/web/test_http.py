@@ -4,14 +4,19 @@ import io
 import re
 import shutil
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 from helpers import COMMAND, flat, links, run, scene
 from PIL import Image
 
+from pixhound import Hits
 from pixhound.bench.http import AUTHORISED, serving
 from pixhound.results import plain
+from pixhound.web.api import create_app
 from pixhound.web.guard import MAX_UPLOAD
 
 
@@ -133,3 +138,25 @@ def test_a_server_refuses_ids_once_its_index_is_replaced(client, photos, scenes)
     run("index", scenes / "snow", "--index", photos.path)
     answer = client.post("/api/tag", json={"keyword": "mine", "images": [1]})
     assert (answer.status_code, "has been replaced" in answer.json()["error"]) == (503, True)
+
+
+@pytest.mark.parametrize("kind", [None, "image/jpeg", "application/x-www-form-urlencoded", "text/plain"])
+def test_an_upload_may_have_any_content_type(client, scenes, kind):
+    data, headers = scene(scenes, "snow-01").read_bytes(), {"Content-Type": kind} if kind else {}
+    assert "snow-01" in client.post("/api/search/upload", content=data, headers=headers).json()["hits"][0]["path"]
+
+
+def test_a_slow_search_holds_up_no_other_request(photos, monkeypatch):
+    def slow(**_):
+        started.set()
+        waits.append(released.wait(20))
+        return Hits()
+
+    started, released, waits = threading.Event(), threading.Event(), []
+    monkeypatch.setattr(photos, "search", slow)
+    with TestClient(create_app(photos)) as client, ThreadPoolExecutor(1) as pool:
+        searching = pool.submit(client.get, "/api/search?text=red")
+        assert started.wait(20)
+        assert client.get("/api/ping").status_code == 200
+        released.set()
+        assert (searching.result().status_code, waits) == (200, [True])

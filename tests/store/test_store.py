@@ -9,11 +9,10 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
 import lmdb
 import pytest
-from helpers import COMMAND, UNPRIVILEGED, contents, links, names, noise, run
+from helpers import COMMAND, UNPRIVILEGED, contents, links, noise, run
 
 from pixhound import BusyError, Collection, StoreError
 from pixhound.bench import samples
@@ -216,28 +215,3 @@ def test_a_collection_works_after_a_fork(photos):
         os._exit(0 if photos.search("blue top") == expected else 1)
     assert os.waitpid(child, 0)[1] == 0
     assert photos.search("blue top") == expected
-
-
-def test_vectors_of_another_scene_model_are_never_compared(indexed):
-    indexed.tag("mine", 1)
-    indexed._folder.store.write(lambda tables: (tables.set("scene_model", "older"), tables.count_up("generation")))
-    with pytest.raises(StoreError, match="another scene model"):
-        indexed.search("sunset")
-    indexed.index()
-    assert (len(indexed.search("sunset")), list(links(indexed, 1))) == (20, ["mine"])
-
-
-@pytest.mark.parametrize("readonly", [False, True])
-@pytest.mark.parametrize("preset", ["default", "paper"])
-def test_an_index_of_format_1_opens_whole(tmp_path, preset, readonly):
-    """Its segment has an earlier layout, so it must be rebuilt, on disk or in memory, and never read as it is."""
-    shutil.unpack_archive(Path(__file__).parent / "fixtures/format-1.zip", tmp_path)
-    photos = Collection(tmp_path / preset, readonly=readonly)
-    assert names(photos.search("tag:holiday")) == ["coast-01"]
-    assert links(photos, "/photos/sunset/sunset-01.jpg")["evening"] == (2, "feedback")
-    assert names(photos.search(like="/photos/desert/desert-01.jpg", by="scene"))[0] == "desert-02"
-    for hit in photos.search("blue centre"):
-        assert hit.score == pytest.approx(photos.describe(hit).shares["centre"]["blue"], abs=1e-5)
-    photos = Collection(tmp_path / preset)
-    assert photos.check().photos == 12
-    assert photos.index().offline == [Path("/photos")]

@@ -34,6 +34,8 @@ QUERIES = [
     {"like": 7, "by": "colour", "text": "forest"},
     {"text": "forest, no blue", "orientation": "landscape"},
     {"text": "no snow"},
+    {"text": "snow or desert"},
+    {"text": "sunset or forest, blue top"},
 ]
 
 

@@ -16,9 +16,9 @@ from pixhound import Collection, ImageError, NotIndexedError, StoreError, UsageE
 from pixhound.colour.palette import NAMES, PALETTES
 from pixhound.colour.regions import weights
 from pixhound.query.filters import glob_pattern
+from pixhound.search.conditions import _matching
 from pixhound.segments import shares
 from pixhound.segments.columns import TextColumn
-from pixhound.search.conditions import _matching
 from pixhound.segments.segment import Segment
 
 QUERIES = [

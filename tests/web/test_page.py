@@ -115,4 +115,13 @@ def test_scrolling_duplicates_and_a_phone(browser, photos, scenes, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.click("#view-duplicates")
         expect(page.locator("#status")).to_contain_text("36 groups", timeout=30_000)
-        expect(page.locator(".group").first).to_contain_text("identical")
+        expect(page.locator(".group").first).to_contain_text("identical · spare")
+
+
+def test_duplicates_says_when_photos_were_not_compared(browser, indexed, library, tmp_path):
+    shutil.copy(scene(library, "snow-01"), library / "copy.jpg")
+    indexed.index()
+    library.rename(tmp_path / "unplugged")
+    with opened(browser, indexed, "?view=duplicates") as page:
+        expect(page.locator("#status")).to_contain_text("offline")
+        expect(page.locator("#status")).not_to_contain_text("No copies found")

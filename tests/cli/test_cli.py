@@ -97,7 +97,8 @@ def test_stdin_answers_each_line_at_once_and_survives_bad_ones(default_index):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["search"], 2, "empty"),
+        (["search", " "], 2, "empty"),
+        (["search", "--where", "iso = 8"], 2, "cannot read where"),
         (["search", "sunet"], 2, "did you mean 'sunset'"),
         (["search", "--like", "absent.jpg"], 1, "No such file"),
         (["search", "red", "--index", "absent"], 1, "there is no index"),
