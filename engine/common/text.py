@@ -1,6 +1,7 @@
 """Users' text in messages."""
 
 import os
+import unicodedata
 
 
 def printable(text: str | bytes | os.PathLike[str]) -> str:
@@ -11,3 +12,8 @@ def printable(text: str | bytes | os.PathLike[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter, as people type it. macOS keeps them apart in file names."""
+    return unicodedata.normalize("NFC", text)

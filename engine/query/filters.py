@@ -8,6 +8,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from pixhound.common.text import composed
 from pixhound.errors import UsageError
 from pixhound.query import words
 from pixhound.query.parameters import several
@@ -26,7 +27,7 @@ def under(folders: list[Any]) -> Condition:
 def glob(patterns: list[Any]) -> Condition:
     if len(patterns) > MAX_GLOBS or max(len(str(pattern)) for pattern in patterns) > MAX_GLOB_LENGTH:
         raise UsageError(f"glob takes at most {MAX_GLOBS} patterns of {MAX_GLOB_LENGTH} characters")
-    return Or(tuple(Filter("glob", os.path.expanduser(str(pattern))) for pattern in patterns))
+    return Or(tuple(Filter("glob", composed(os.path.expanduser(str(pattern)))) for pattern in patterns))
 
 
 def tag(keywords: list[Any]) -> Condition:
@@ -70,7 +71,7 @@ def period(text: str) -> tuple[int, int]:
         year, month, day, hour, minute, second = given + [1, 1, 1, 0, 0, 0][len(given) :]
         start = calendar.timegm(datetime.datetime(year, month, day, hour, minute, second).timetuple())
     except ValueError:
-        raise UsageError(f"cannot read the date {text!r}: use 2021, 2021-06, 2021-06-30 or 2019..2021-06") from None
+        raise UsageError(f"cannot read the date {text!r}: write one as 2021, 2021-06 or 2021-06-30") from None
     days = {1: 365 + calendar.isleap(year), 2: calendar.monthrange(year, month)[1], 3: 1}.get(len(given))
     return start, start + (days * 86400 if days else 60 if len(given) == 5 else 1)
 

@@ -112,6 +112,9 @@ def _clauses(folded: str, stored: frozenset[str]) -> list[list[Token]]:
         else:
             clauses[-1].append(token)
         position = literal[1] if literal else token.end()
+    if len(clauses) > 2 and clauses[-1] and not isinstance(joint := clauses[-1][0], Word) and joint[0] == "or":
+        listed = [token for clause in clauses[:-1] for token in (joint, *clause)]  # "beach, lake, or forest"
+        return [listed[1:] + clauses[-1]]
     return clauses
 
 

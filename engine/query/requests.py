@@ -40,8 +40,8 @@ class Filters:
     tag: str | Iterable[str] | None = parameter(
         (), str, "Only photos that have all of these tags.", metavar="KEYWORD", condition=filters.tag
     )
-    where: str | None = parameter(
-        None, str, "Only photos whose fields pass a test, such as 'iso >= 800'.", metavar="TEST", condition=read_where
+    where: str | Iterable[str] | None = parameter(
+        (), str, "Only photos whose fields pass a test, such as 'iso >= 800'.", metavar="TEST", condition=read_where
     )
     condition: And[Condition] = field(init=False)
 
@@ -88,7 +88,9 @@ class SearchRequest(Filters):
     sort: str | None = parameter(None, str, "Order by a field; -FIELD descends.", metavar="FIELD", check=_text)
     limit: int = parameter(20, int, "How many hits; 0 for all.", short="-n", check=whole_number)
     offset: int = parameter(0, int, "Skip this many hits.", check=whole_number)
-    min_score: float = parameter(0.0, float, "Leave out hits below this score, from 0 to 1.", check=between(0, 1))
+    min_score: float | None = parameter(
+        None, float, "Leave out hits below this score, from 0 to 1.", check=between(0, 1)
+    )
     exact: bool = parameter(False, bool, "Never search approximately, however large the index.")
     explain: bool = parameter(False, bool, "Show each term's own score.")
     fields: str | Iterable[str] = parameter((), str, "Fields to show with each hit.", metavar="FIELD", check=_names)

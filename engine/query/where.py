@@ -1,6 +1,7 @@
 """Reads `where`, a subset of Python's expressions, into conditions. Python only parses it: nothing is evaluated."""
 
 import ast
+import re
 import warnings
 
 from pixhound.errors import UsageError
@@ -9,10 +10,15 @@ from pixhound.query.tree import And, Compare, Condition, FieldName, Not, Or
 MAX_LENGTH, MAX_DEPTH = 20_000, 20
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_UNPRINTABLE = re.compile("[\0-\x1f\ud800-\udfff]")
 _EXAMPLE = "as in: iso >= 800 and 'canon' in camera"
 
 
-def read_where(text: str) -> Condition:
+def read_where(tests: list[str]) -> Condition:
+    return And(tuple(map(_read, tests)))
+
+
+def _read(text: str) -> Condition:
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
         raise UsageError(f"where is a text of at most {MAX_LENGTH:,} characters")
     try:
@@ -20,6 +26,7 @@ def read_where(text: str) -> Condition:
             expression = ast.parse(text.strip().replace("\n", " "), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         cause = getattr(error, "msg", "it is nested too deeply")
+        cause = "a date needs quotes" if cause.startswith("leading zeros") else cause
         raise UsageError(f"cannot read where ({cause}): compare fields with ==, <, > or in, {_EXAMPLE}") from None
     return _condition(expression, MAX_DEPTH)
 
@@ -57,7 +64,7 @@ def _value(node: ast.expr) -> float | str | FieldName:
     match node:
         case ast.Name(name):
             return FieldName(name)
-        case ast.Constant(str() as text) if text.isprintable():
+        case ast.Constant(str() as text) if not _UNPRINTABLE.search(text):
             return text
         case ast.Constant(int() | float() as number) if not isinstance(number, bool) and abs(number) < 1e300:
             return number

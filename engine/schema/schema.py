@@ -16,7 +16,7 @@ from pixhound.store.tables import Tables
 
 Kind = TypeVar("Kind", bound=Descriptor)
 
-_SEGMENT_LAYOUT = 3  # raise it whenever the meaning of a segment's arrays changes
+_SEGMENT_LAYOUT = 4  # raise it whenever the meaning of a segment's arrays changes
 
 
 class Schema:

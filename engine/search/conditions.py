@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pixhound.common.text import printable
+from pixhound.common.text import composed, printable
 from pixhound.errors import UsageError
 from pixhound.query.filters import glob_pattern, period
 from pixhound.query.tree import And, Compare, Condition, FieldName, Filter, Not, Or
@@ -35,9 +35,9 @@ _VALUES: dict[str, tuple[Any, str]] = {
 _NOT_PLAIN = re.compile(r"\[.*\]|[*?/\[\]]|[^\1-\x7f]", re.DOTALL)
 
 
-def field_named(schema: Schema, name: str) -> Field:
+def field_named(schema: Schema, name: str, hint: str = "") -> Field:
     if (field := schema.fields.get(name) or schema.fields.get(name.lower())) is None:
-        raise UsageError(f"there is no field {name!r} (text needs quotes): use {', '.join(schema.fields)}")
+        raise UsageError(f"there is no field {name!r}{hint}: use {', '.join(schema.fields)}")
     return field
 
 
@@ -67,7 +67,9 @@ class Selected:
                 return lambda segment: ~test(segment)
             case Compare(name, symbol, value):
                 field = field_named(snapshot.schema, name)
-                other = field_named(snapshot.schema, value.name) if isinstance(value, FieldName) else value
+                other: Any = value
+                if isinstance(value, FieldName):
+                    other = field_named(snapshot.schema, value.name, " (text needs quotes)")
                 self.fields.update(each.name for each in (field, other) if isinstance(each, Field))
                 return _comparison(field, symbol, other)
             case Filter("under", folder):
@@ -125,5 +127,5 @@ def _matching(segment: Segment, glob: str) -> Mask:
         return names.rows_with(names.folded.holding(fold(plain) + b"\0"))
     found = names.compare("contains", plain) | folders.compare("contains", plain)
     matches = glob_pattern(glob).match
-    found[found] = [matches(os.fsdecode(key)) is not None for key in segment.keys(np.flatnonzero(found))]
+    found[found] = [matches(composed(os.fsdecode(key))) is not None for key in segment.keys(np.flatnonzero(found))]
     return found

@@ -122,8 +122,12 @@ class Search:
         if not self.count:
             return hits
         if self._sort and request.sort:
-            descending, least = request.sort.startswith("-"), request.min_score or LIKELY
+            descending, least = request.sort.startswith("-"), LIKELY if request.min_score is None else request.min_score
             best = sort_by(self._sort, descending, self.query, self.selections, self.count, least)
+            if request.min_score is None and len(best.ids) < self.count:
+                hits.notes += (
+                    f"only the photos that score {LIKELY} or more were sorted: a lower min_score gives more",
+                )
         else:
             best = rank(self.query, self.selections, self.count, self.exact, self.fetched)
         scores = self.query.scores_from(best.raw)

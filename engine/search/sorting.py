@@ -16,7 +16,7 @@ def sort_by(
     sign, parts, keys, lacking = 1 if descending else -1, [], [], []
     for position, selection in enumerate(selections):
         raw = np.concatenate([scores for _, scores in scanned(query, selection)])
-        rows, column = np.flatnonzero(query.scores_from(raw) >= least), selection.segment.fields[field]
+        rows, column = np.flatnonzero((raw >= 0) & (query.scores_from(raw) >= least)), selection.segment.fields[field]
         rows, order = highest(rows, np.nan_to_num(sign * column.order(rows), nan=-np.inf), count)
         parts.append(Ranking.of(selections, position, rows, raw[rows]))
         keys.append(column.sort_keys(rows))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.common.text import composed
 from pixhound.store.arrays import Arrays
 
 Mask = NDArray[np.bool_]
@@ -21,7 +22,7 @@ _OPERATORS = {
 
 def fold(text: str) -> bytes:
     """The form in which text is compared, which is without regard to case."""
-    return os.fsencode(text.casefold())
+    return os.fsencode(composed(text).casefold())
 
 
 class NumberColumn:
@@ -96,7 +97,7 @@ class TextColumn:
     """Each row holds a code for one of the distinct values, which are in alphabetical order. Empty text is none."""
 
     def __init__(self, arrays: Arrays, name: str) -> None:
-        self.codes = arrays[f"{name}.codes"]
+        self.codes, self._ranks = arrays[f"{name}.codes"], arrays[f"{name}.ranks"]
         self.exact, self.folded = _Strings(arrays, f"{name}.exact"), _Strings(arrays, f"{name}.folded")
 
     @staticmethod
@@ -105,6 +106,8 @@ class TextColumn:
         folded = dict(zip(exact, fold(os.fsdecode(b"\0".join(exact.values()))).split(b"\0"), strict=False))
         codes = {value: code for code, value in enumerate(sorted(exact, key=folded.__getitem__))}
         arrays: Arrays = {"codes": np.fromiter(map(codes.__getitem__, values), np.uint32, len(values))}
+        in_order = np.array(list(map(folded.__getitem__, codes)), object)
+        arrays["ranks"] = np.cumsum(in_order != np.roll(in_order, 1), dtype=np.uint32)  # equal but for case, they tie
         for name, strings in {"exact": exact, "folded": folded}.items():
             arrays[name] = np.frombuffer(b"\0".join([b"", *map(strings.__getitem__, codes), b""]), np.uint8)
             arrays[f"{name}.separators"] = np.flatnonzero(arrays[name] == 0).astype(np.uint32)
@@ -133,7 +136,8 @@ class TextColumn:
         return bisect.bisect_right(self.folded, b"")
 
     def order(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        return np.where(self.codes[rows] < self._empty_values, np.nan, self.codes[rows])
+        codes = self.codes[rows]
+        return np.where(codes < self._empty_values, np.nan, self._ranks[codes])
 
     def sort_keys(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         return np.array([bytes(each) for each in self.folded.take(self.codes[rows])], object)

@@ -21,7 +21,7 @@ from xxhash import xxh3_64_hexdigest
 
 from pixhound.common.text import printable
 from pixhound.errors import StoreError
-from pixhound.sources.keys import lineage
+from pixhound.sources.keys import lineage, within
 from pixhound.store.codec import UNDATED, FeatureSpec
 from pixhound.store.faults import damaged, reporting
 from pixhound.store.files import LOCKS, new_store, put_in_place
@@ -108,9 +108,12 @@ def _convert(folder: Path, new: Tables) -> None:
             try:
                 specs = _convert_meta(old, new)
                 new.set("migrated_from", (folder / DATA).stat().st_ino)  # format 1 has no other identity
-                items = iter(transaction.cursor(handles["photos"]))
+                items, retired = iter(transaction.cursor(handles["photos"])), list[Record]()
                 while chunk := list(islice(items, _CHUNK)):
-                    _convert_photos(old, new, specs, {int.from_bytes(key): value for key, value in chunk})
+                    retired += _convert_photos(old, new, specs, {int.from_bytes(key): value for key, value in chunk})
+                for record in retired:
+                    _sort_retired(new, record)
+                new.clear("pending")  # every segment will be written anew
             except (ValueError, struct.error) as error:
                 raise damaged(folder, str(error)) from None
 
@@ -138,7 +141,8 @@ def _convert_meta(old: Tables, new: Tables) -> dict[str, FeatureSpec]:
     return specs
 
 
-def _convert_photos(old: Tables, new: Tables, specs: dict[str, FeatureSpec], values: dict[int, bytes]) -> None:
+def _convert_photos(old: Tables, new: Tables, specs: dict[str, FeatureSpec], values: dict[int, bytes]) -> list[Record]:
+    """Returns those that are retired."""
     records, codebooks, features = {}, {}, {}
     for id, value in values.items():
         records[id], codebooks[id], features[id] = _read_record(id, value)
@@ -151,8 +155,8 @@ def _convert_photos(old: Tables, new: Tables, specs: dict[str, FeatureSpec], val
         own = attributes.get(id, {})
         if own and codebooks[id] != current_codebook:  # either model may have changed while its file was gone
             del own["descriptor.texture"], own["descriptor.scene"]
-        new.put_record(_sort_retired(new, record) if record.retired else record, None, own)
-    new.clear("pending")  # every segment will be written anew
+        new.put_record(record, None, own)
+    return [record for record in records.values() if record.retired]
 
 
 def _read_record(id: int, value: bytes) -> tuple[Record, int, bytes]:
@@ -185,12 +189,23 @@ def _split_features(specs: dict[str, FeatureSpec], packed: dict[int, bytes]) -> 
     }
 
 
-def _sort_retired(new: Tables, record: Record) -> Record:
-    """Format 1 did not tell a photo that the user removed from one whose file had gone."""
+def _sort_retired(new: Tables, record: Record) -> None:
+    """Format 1 did not tell a photo that the user removed from one whose file had gone, or whose tags had passed on."""
     rules = (new.note("rules", path) for path in lineage(record.file.path))
-    if next((rule for rule in rules if rule is not None), None) == REMOVED:
+    # Under no rule at all, it was left behind when its root was relocated.
+    rule = next((rule for rule in rules if rule is not None), None)
+    if rule == REMOVED or (rule is None and _is_removed_elsewhere(new, record.file.path)):
         new.put_links_away(record.id)
-        return record._replace(state=State.REMOVED)
-    if any(link != FROM_FILE for link in new.links_of(record.id).values()):
+        new.put_record(record._replace(state=State.REMOVED), record)
+        return
+    own = {keyword for keyword, link in new.links_of(record.id).items() if link != FROM_FILE}
+    if own.difference(*(new.links_of(copy) for copy in new.copies(record.content.digest, retired=False))):
         new.set_entry("waiting", record.id, True)
-    return record
+
+
+def _is_removed_elsewhere(new: Tables, path: bytes) -> bool:
+    """Whether a removal names the photo, or a folder above it, by the same path within some root."""
+    rules = new.notes("rules")
+    roots, removals = ([key for key in rules if (rules[key] == REMOVED) == wanted] for wanted in (False, True))
+    tails = [removal[len(root) :] for removal in removals for root in roots if within(removal, root)]
+    return any(place.endswith(tail) for place in lineage(path) for tail in tails)

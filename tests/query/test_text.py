@@ -48,6 +48,7 @@ KNOWN = KnownWords(SPELLINGS)
         ("blue top or green bottom", ["blue top or green bottom"]),
         ("red at the top or bottom", ["red top or red bottom"]),
         ("sea or no snow", ["sea or no snow"]),
+        ("beach, sea, or forest", ["beach or sea or forest"]),
     ],
 )
 def test_everyday_phrasing(text, expected):

@@ -67,6 +67,7 @@ def test_where(shots, where, expected):
         ("camera == canon", "no field 'canon' .text needs quotes."),
         ("iso > 'high'", "compare iso with a number"),
         ("taken > 'soon'", "cannot read the date"),
+        ("taken > 2021-06-30", "a date needs quotes"),
         ("8 in iso", "within a text field"),
         ("iso", "only comparisons"),
         ("print('x') == iso", "a value in where is a number"),
@@ -126,3 +127,21 @@ def test_a_new_exif_field_is_one_line(tmp_path, decodes):
     # The store describes the field, so code that does not declare it can still check it and search by it.
     assert Collection(tmp_path / "i").check().photos == 4
     assert names(Collection(tmp_path / "i").search(where="focal_length > 50")) == ["a"]
+
+
+def test_each_where_counts(shots):
+    assert names(shots.search(where=["iso > 100", "iso < 1000"])) == ["a"]
+
+
+def test_names_that_differ_in_case_or_accents(tmp_path):
+    for number, name in enumerate(["IMG_1", "img_1", "Img_1", "cafe\u0301", "9\u202fAM"]):
+        flat(tmp_path / f"p/{number}/{name}.png", (number, 0, 0))
+    (photos := Collection(tmp_path / "i")).index(tmp_path / "p")
+    assert [photos.search(sort="-name", limit=1, offset=at)[0] for at in range(5)] == photos.search(sort="-name")
+    for query in ({"where": "'CAF\u00c9' in name"}, {"glob": "caf\u00e9*"}, {"where": "name == '9\u202fam.png'"}):
+        assert len(photos.search(**query)) == 1
+
+
+def test_sort_says_what_it_left_out(photos):
+    assert "a lower min_score" in photos.search("green", sort="name").notes[0]
+    assert len(photos.search("green", sort="name", min_score=0, limit=0)) == 36

@@ -129,3 +129,11 @@ def test_it_waits_for_an_earlier_release_to_let_go(released):
     photos.tag("mine", 1)
     assert b"coast" in run("search", "tag:mine", "--index", folder).stdout
     assert "data.mdb.new" not in os.listdir(folder)
+
+
+def test_what_was_untagged_or_removed_stays_so(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "fixtures/format-1-history.zip", tmp_path)
+    photos = Collection(tmp_path / "history")
+    assert (photos.index().waiting, photos.search(tag="bob"), photos.check().photos) == (0, [], 2)
+    photos.keywords.export(tmp_path / "tags.csv")
+    assert "secret" not in (tmp_path / "tags.csv").read_text()
