@@ -12,7 +12,7 @@ test: $(VENV)/.test
 	$(BIN)/pytest
 
 test-neural: $(VENV)/.test $(VENV)/.neural
-	PIXHOUND_TEST_NEURAL=1 $(BIN)/pytest tests/neural
+	PIXHOUND_TEST_NEURAL=1 $(BIN)/pytest tests/neural tests/training
 
 # These two cannot follow package-dir in pyproject.toml, so they read the packages through links, or a copy.
 lint: $(VENV)/.lint

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.bench import peers, protocols
+from pixhound.bench import peers, protocols, words
 from pixhound.bench.labelled import Labelled, feedback_rounds
 from pixhound.bench.report import Chart, Results, Row
 from pixhound.collection import Collection
-from pixhound.errors import UsageError
 
 _RECALLS = np.linspace(0.05, 1, 20)
 
@@ -40,27 +39,47 @@ def _summary(rankings: Iterable[NDArray[np.bool_]], cuts: tuple[int, ...]) -> tu
     return dict(zip(names, figures.tolist(), strict=False)), figures[len(names) :].tolist()
 
 
-def run(
-    scratch: Path, folder: Path, keywords: Path | None, queries: int, rounds: int, neural: bool, classes: list[str]
-) -> Results:
-    default, paper = Collection(scratch / "default"), Collection(scratch / "paper", preset="paper")
-    default.index(folder, neural=neural)
-    paper.index(folder)
-    labelled = Labelled(default, folder, keywords)
-    asked = sorted(np.random.default_rng(0).permutation(len(labelled.paths))[:queries].tolist())
-    results = Results()
+class Options(NamedTuple):
+    keywords: Path | None
+    captions: Path | None
+    absent: Path | None
+    queries: int
+    rounds: int
+    neural: bool
+    quick: bool  # the default descriptor and words alone
+    classes: list[str]
+
+
+def run(scratch: Path, folder: Path, options: Options) -> Results:
+    default, results = Collection(scratch / "default"), Results()
+    default.index(folder, neural=options.neural)
+    if options.absent:
+        results.tables["Texts that no photo fits"] = [words.absent(default, options.absent)]
+    if options.captions:
+        results.tables["By caption"] = [words.by_caption(default, options.captions)]
+        return results
+    labelled, paper = Labelled(default, folder, options.keywords), None
+    if not options.quick:
+        (paper := Collection(scratch / "paper", preset="paper")).index(folder)
+    asked = sorted(np.random.default_rng(0).permutation(len(labelled.paths))[: options.queries].tolist())
     _by_example(results, labelled, default, paper, asked)
-    _by_keyword(results, labelled, default, paper)
-    _feedback(results, labelled, default, asked, rounds)
-    protocols.first_paper(results, labelled, paper, asked[:: max(1, len(asked) // 200)], rounds)
-    protocols.second_paper(results, labelled, scratch, classes)
+    results.tables["By keyword"] = words.by_label(default, labelled, count_refused=True)
+    if paper is not None:
+        if rows := words.by_label(paper, labelled, count_refused=False):
+            results.tables["By keyword, paper preset, for the labels in its table"] = rows
+        _feedback(results, labelled, default, asked, options.rounds)
+        protocols.first_paper(results, labelled, paper, asked[:: max(1, len(asked) // 200)], options.rounds)
+        protocols.second_paper(results, labelled, scratch, options.classes)
     results.notes.append(
         f"{len(asked):,} queries among {len(labelled.paths):,} photos; each is left out of its own results."
     )
+    results.notes.append("'likely' counts the hits that score 0.5 or more, and 'right' is their precision.")
     return results
 
 
-def _by_example(results: Results, labelled: Labelled, default: Collection, paper: Collection, asked: list[int]) -> None:
+def _by_example(
+    results: Results, labelled: Labelled, default: Collection, paper: Collection | None, asked: list[int]
+) -> None:
     def ours(photos: Collection, by: str) -> Iterable[NDArray[np.bool_]]:
         return (
             labelled.relevant(at)[labelled.positions(photos.search(like=labelled.paths[at], by=by, limit=0))]
@@ -75,33 +94,17 @@ def _by_example(results: Results, labelled: Labelled, default: Collection, paper
             order = np.lexsort((shuffled, norms - 2 * vectors @ vectors[at]))
             yield labelled.relevant(at)[order[order != at]]
 
-    descriptors = ["neural"] * bool(default.info().neural) + ["scene", "colour", "texture"]
-    rankings = {by: ours(default, by) for by in descriptors}
-    rankings |= {f"{by}, paper preset": ours(paper, by) for by in ("colour", "texture")}
-    rankings |= {name: theirs(peer) for name, peer in peers.installed().items()}
+    rankings = {by: ours(default, by) for by in ["neural"] * bool(default.info().neural) + ["scene"]}
+    if paper is not None:
+        rankings |= {by: ours(default, by) for by in ("colour", "texture")}
+        rankings |= {f"{by}, paper preset": ours(paper, by) for by in ("colour", "texture")}
+        rankings |= {name: theirs(peer) for name, peer in peers.installed().items()}
     summaries = {name: _summary(each, (10, 20)) for name, each in rankings.items()}
     results.tables["By example"] = [{"descriptor": name, **row} for name, (row, _) in summaries.items()]
     curves: dict[str, tuple[list[Any], list[float]]] = {
         name: (_RECALLS.tolist(), curve) for name, (_, curve) in summaries.items()
     }
     results.charts.append(Chart("By example", "recall", "precision", curves))
-
-
-def _by_keyword(results: Results, labelled: Labelled, default: Collection, paper: Collection) -> None:
-    rows: list[Row] = []
-    for word, shown in labelled.classes.items():
-        row: Row = {"keyword": word}
-        for prefix, photos in (("", default), ("paper ", paper)):
-            try:
-                found = shown[labelled.positions(photos.search(f'"{word}"', limit=100))]
-            except UsageError:  # not a word that this preset knows
-                continue
-            row |= {f"{prefix}P@{cut}": float(found[:cut].sum() / min(cut, len(shown))) for cut in (20, 100)}
-        rows += [row] * (len(row) > 1)
-    if rows:
-        columns = dict.fromkeys(column for row in rows for column in row if column != "keyword")
-        means = {column: float(np.mean([row[column] for row in rows if column in row])) for column in columns}
-        results.tables["By keyword, for the labels that are known words"] = [*rows, {"keyword": "mean", **means}]
 
 
 def _feedback(results: Results, labelled: Labelled, photos: Collection, asked: list[int], rounds: int) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pixhound.collection import Collection
 from pixhound.common.settings import PRESETS
-from pixhound.descriptors.scene import LENGTH
+from pixhound.descriptors.vocabulary import LENGTH
 from pixhound.folder.handle import IndexFolder
 from pixhound.schema.schema import new_schema, read_schema
 from pixhound.store.records import Attributes, Content, File, Link, Origin, Record

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from pixhound.bench import measure, peers, samples
+from pixhound.bench import clip, measure, peers, samples
 from pixhound.bench.report import Results, Row, bars
 from pixhound.common.cores import usable_cores
 
 _RUNS = 3
 _FLOOR = "decoding alone"
+_CLIP = "CLIP ViT-B/32, float32"
 
 
 def _index(folder: Path, index: Path, *options: str) -> None:
@@ -39,16 +40,19 @@ def _rates(count: int, seconds: dict[str, float]) -> list[Row]:
     ]
 
 
-def _against_peers(sources: list[Path], scratch: Path, count: int) -> list[Row]:
+def _against_peers(sources: list[Path], scratch: Path, count: int, with_clip: bool = False) -> list[Row]:
     paths = samples.repeated(sources, folder := scratch / "timed", count)
     others: dict[str, Callable[[Path], Any]] = {_FLOOR: peers.decode_only, **peers.installed()}
     for work in others.values():
         work(paths[0])
-    seconds = _medians(
-        {"pixhound": partial(_fresh, folder, scratch)}
-        | {name: partial(peers.on_all_cores, work, paths) for name, work in others.items()},
-        _RUNS,
-    )
+    contenders: dict[str, Callable[[], Any]] = {"pixhound": partial(_fresh, folder, scratch)}
+    contenders |= {name: partial(peers.on_all_cores, work, paths) for name, work in others.items()}
+    if with_clip:
+        contenders[_CLIP] = clip.batch_runner()
+        contenders[_CLIP]()
+    seconds = _medians(contenders, _RUNS)
+    if with_clip:
+        seconds[_CLIP] *= count / clip.BATCH
     shutil.rmtree(folder)
     return _rates(count, seconds)
 
@@ -101,7 +105,7 @@ def run(
     results = Results(
         notes=[f"Medians of {_RUNS} runs. pixhound is timed as a whole command, the others inside a warm process."]
     )
-    results.tables[f"{count:,} small photos"] = _against_peers(small, scratch, count)
+    results.tables[f"{count:,} small photos"] = _against_peers(small, scratch, count, bool(find_spec("onnx")))
     results.tables[f"{camera_count:,} camera photos"] = _against_peers(large, scratch, camera_count)
     if find_spec("skimage"):
         results.tables[f"The papers' methods on {min(count, 2000):,} small photos"] = _against_plain(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pixhound.common.cores import usable_cores
-from pixhound.common.settings import THUMBNAIL_SIDE
+from pixhound.common.settings import SCENE_SIDE
 from pixhound.sources.listing import RAW, extension
 
 # A peer turns a file into a vector whose Euclidean distance is the peer's own measure.
@@ -34,7 +34,7 @@ def decode_only(path: Path) -> None:
             return
         file = io.BytesIO(preview)
     with Image.open(file) as image:
-        image.draft("RGB", (THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+        image.draft("RGB", (SCENE_SIDE, SCENE_SIDE))
         image.load()
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-import numba.extending
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -18,7 +17,6 @@ def array(dtype: str, dimensions: int) -> Any:
 
 
 INT = numba.types.int64
-intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]

@@ -67,4 +67,5 @@ def expanded(vectors, row):
     cosines = vectors @ vectors[row] / 160**2
     near = [at for at in np.argsort(-cosines) if at != row][:10]
     moved = vectors[row] + 0.2 * cosines[near].clip(0) @ vectors[near]
-    return np.rint(moved * 160 / np.linalg.norm(moved)) if cosines[near[0]] <= 0.98 else vectors[row]
+    has_copy = cosines[near[0]] > 0.98 or cosines[near[0]] - cosines[near[1]] > 0.1
+    return vectors[row] if has_copy else np.rint(moved * 160 / np.linalg.norm(moved))

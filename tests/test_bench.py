@@ -34,6 +34,17 @@ def test_accuracy(scenes, tmp_path):
     assert by_example[0]["P@20"] == pytest.approx(5 / 20)  # each class has five others
 
 
+def test_accuracy_in_words(scenes, tmp_path):
+    (tmp_path / "absent.txt").write_text("giraffe\nsunset\nzzyzx\npolar_bear\n")
+    (absent,), _, by_label = tables("accuracy", scenes, "--quick", "--absent", tmp_path / "absent.txt")
+    assert absent == {"texts": 4, "refused": 1, "noted": 0.5}
+    assert {row["keyword"]: row["P@20"] for row in by_label}["sunset"] == 1
+    lines = ["sunset-01.jpg#0\tthe sun sets", "sunset-01.jpg#1\tzzyzx", "snow-01.jpg\tzzyzx", "other.jpg\tsnow"]
+    (tmp_path / "captions.txt").write_text("\n".join(lines))
+    ((row,),) = tables("accuracy", scenes, "--captions", tmp_path / "captions.txt")
+    assert (row["captions"], row["refused"], row["R@10"]) == (2, 1, 0.5)
+
+
 def test_duplicates(scenes):
     assert tables("duplicates", scenes, "--edited", 5, "--others", 20, "--families", 3)[0][0]["precision"] == 1
 

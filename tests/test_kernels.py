@@ -15,13 +15,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from pixhound.bench import reference
 from pixhound.colour.palette import PALETTES, Palette, Shade
 from pixhound.common.settings import PRESETS
-from pixhound.descriptors.scene import shipped_network
 from pixhound.descriptors.texture import Codebook, grid_corners, sample_windows
 from pixhound.duplicates.alignment import worst_mismatch
 from pixhound.kernels.colour import region_shares
 from pixhound.kernels.copies import align, correlation, warp
 from pixhound.kernels.differences import block_differences
-from pixhound.kernels.network import LARGEST, convolve, half_means, pack_layer
 from pixhound.kernels.outline import block_greys
 from pixhound.kernels.texture import window_features
 
@@ -78,38 +76,6 @@ def test_nearest_window_labels_agree_with_scikit_learn(scenes):
     exact = KNeighborsClassifier(1).fit(codebook.windows, codebook.labels).predict(queries)
     assert len(set(exact)) > 3
     assert (codebook.classify(queries) == exact).all()
-
-
-@pytest.mark.parametrize(
-    ("side", "window", "stride", "pad"), [(16, 4, 4, 1), (11, 3, 2, 0), (5, 3, 1, 1), (1, 1, 1, 0)]
-)
-def test_convolution_agrees_with_numpy(side, window, stride, pad):
-    random = np.random.default_rng(side)
-    maps = random.integers(-500, 500, (3, side, side, 6), np.int16)
-    weights, bias = random.standard_normal((64, window, window, 6)) / 4, random.standard_normal(64) * 50
-    patches = np.lib.stride_tricks.sliding_window_view(maps, (window, window), (1, 2))[:, ::stride, ::stride]
-    expected = np.einsum("nyxcij,oijc->nyxo", patches, weights) + bias
-    for relu in (False, True):
-        padded = np.pad(expected.clip(0) if relu else expected, [(0, 0), (pad, pad), (pad, pad), (0, 0)])
-        np.testing.assert_allclose(convolve(maps, *pack_layer(weights, bias, relu), stride, pad), padded, atol=2.5)
-
-
-def test_the_largest_inputs_saturate_and_never_overflow():
-    layer = pack_layer(np.ones((32, 3, 3, 96)), np.zeros(32), relu=False)
-    for value in (LARGEST, -LARGEST):
-        assert (convolve(np.full((1, 3, 3, 96), value, np.int16), *layer, 1, 0) == value).all()
-
-
-def test_half_means_agree_with_numpy():
-    inside = np.random.default_rng(0).integers(0, 16000, (2, 8, 8, 64), np.int16)
-    expected = inside.reshape(2, 2, -1, 64).mean(axis=2).reshape(2, -1)
-    np.testing.assert_allclose(half_means(np.pad(inside, [(0, 0), (1, 1), (1, 1), (0, 0)]), 1), expected, rtol=1e-6)
-
-
-def test_a_scene_vector_does_not_depend_on_its_batch():
-    batch = np.stack([REAL[at : at + 128, at : at + 128] for at in range(0, 140, 20)])
-    alone = np.vstack([shipped_network().vectors(image[None]) for image in batch])
-    assert (shipped_network().vectors(batch) == alone).all()
 
 
 def test_block_greys_agree_with_numpy():

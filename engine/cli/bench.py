@@ -66,6 +66,13 @@ def timing(
 def accuracy(
     folder: Annotated[Path, typer.Argument(metavar="DIR", exists=True, file_okay=False, help="A folder per class.")],
     keywords: Annotated[Path | None, o.option(metavar="FILE", help="Labels from a table of path and keywords.")] = None,
+    captions: Annotated[
+        Path | None, o.option(metavar="FILE", exists=True, help="Search by these captions instead.")
+    ] = None,
+    absent: Annotated[
+        Path | None, o.option(metavar="FILE", exists=True, help="Also search for what is not there.")
+    ] = None,
+    quick: Annotated[bool, o.option("--quick", help="Only the default descriptor and words.")] = False,
     queries: Queries = 3000,
     rounds: Annotated[int, o.option(min=1, max=10, help="Rounds of feedback.")] = 3,
     neural: Annotated[bool, o.option("--neural", help="Measure the neural descriptor too.")] = False,
@@ -73,9 +80,11 @@ def accuracy(
     format: o.Format = o.ReportFormat.table,
     plot: Plot = None,
 ) -> None:
-    """Precision by example and by keyword, feedback rounds, and each paper's own protocol."""
+    """Precision by example and by words, feedback rounds, and each paper's own protocol."""
+    from pixhound.bench.accuracy import Options
+
     chosen = [name.strip() for name in classes.split(",") if name]
-    _run("accuracy", format, plot, folder, keywords, queries, rounds, neural, chosen)
+    _run("accuracy", format, plot, folder, Options(keywords, captions, absent, queries, rounds, neural, quick, chosen))
 
 
 @bench.command()

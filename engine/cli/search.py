@@ -22,7 +22,7 @@ _LONGEST_LINE = 1 << 20
 
 @o.with_options_of(SearchRequest)
 def search(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="Keywords, colours and places.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="Words, colours and places.")] = None,
     *,
     format: Annotated[o.ListFormat | None, o.option(help="[default: table on a terminal, paths in a pipe]")] = None,
     null: o.Null = False,
@@ -32,10 +32,10 @@ def search(
     index: o.Index = None,
     **query: Any,
 ) -> None:
-    """Find photos by keywords, colours, an example, marks and filters, in any mix. With none, list them.
+    """Find photos by words, colours, an example, marks and filters, in any mix. With none, list them.
 
     \b
-      pixhound search "sunset over the sea" --sheet sunsets.png
+      pixhound search "a dog on the beach" --sheet dogs.png
       pixhound search "60% #1d4e89, orange top, no green"
       pixhound search --like a.jpg --good b.jpg --bad c.jpg
       pixhound search --date 2021-06 --orientation portrait -n 0

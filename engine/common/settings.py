@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pixhound.errors import UsageError
 
+SCENE_SIDE = 224  # of the square that the scene network looks at
 THUMBNAIL_SIDE = 128
 WINDOW = 10  # the side of a texture window, and so of the smallest image
 

@@ -24,13 +24,26 @@ class Batch:
     """Decoded photos, with the arrays (photos, height, width, 3) that several descriptors share."""
 
     def __init__(self, images: Sequence["Image"]) -> None:
+        self.images = images
+
+    def squares(self, side: int) -> NDArray[np.uint8]:
         from PIL.Image import Resampling
 
-        self.images = images
-        self.runs = [_stack(list(run)) for _, run in groupby(images, lambda image: image.size)]  # each of one size
-        size, self.thumbnails = (THUMBNAIL_SIDE, THUMBNAIL_SIDE), self.runs[0]
-        if any(image.size != size for image in images):
-            self.thumbnails = _stack([image.resize(size, Resampling.BILINEAR) for image in images])
+        # They have been through one resampling already, and this filter blurs them least further.
+        size = (side, side)
+        return _stack([each if each.size == size else each.resize(size, Resampling.HAMMING) for each in self.images])
+
+    @cached_property
+    def thumbnails(self) -> NDArray[np.uint8]:
+        return self.squares(THUMBNAIL_SIDE)
+
+    def at_working_size(self, settings: Settings) -> list[NDArray[np.uint8]]:
+        """The pixels on which colour and texture are measured, in runs of one size."""
+        return self._runs if settings.working_side else [self.thumbnails]
+
+    @cached_property
+    def _runs(self) -> list[NDArray[np.uint8]]:
+        return [_stack(list(run)) for _, run in groupby(self.images, lambda image: image.size)]
 
 
 def _stack(images: list["Image"]) -> NDArray[np.uint8]:

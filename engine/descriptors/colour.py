@@ -39,7 +39,8 @@ class ColourShares(Descriptor):
 
         # Shares that are kept in bytes gain nothing from more than every second pixel of every second row.
         shades, step = len(self.palette.shades), 1 if self._exact else 2
-        shares = np.concatenate([region_shares(run, self.palette.table, shades, step) for run in batch.runs])
+        runs = batch.at_working_size(self.settings)
+        shares = np.concatenate([region_shares(run, self.palette.table, shades, step) for run in runs])
         return shares if self._exact else np.diff(np.rint(shares.cumsum(axis=2) * 255), prepend=0).astype(np.uint8)
 
     def by_name(self, features: NDArray[Any]) -> NDArray[np.float32]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pixhound.common.settings import Settings
 from pixhound.descriptors.base import Batch, Descriptor
+from pixhound.descriptors.vocabulary import Guess
 from pixhound.store.codec import FeatureSpec
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from pixhound.neural.runtime import Encoder
 
 DEFAULT_MODEL = "google/siglip-base-patch16-224"
+# A fair description and an unrelated one differ by about 0.1 in cosine. This spreads that over most of 0..1.
+_STEEPNESS = 30
 _WORTH_A_GPU = 200  # photos; looking for one costs the import of torch
 
 
@@ -54,6 +57,10 @@ class Neural(Descriptor):
 
         # Large enough that the model's own resampling, which comes next, decides how the picture looks.
         return covering(2 * self.encoder.recipe["resize"])
+
+    def guess(self, text: str) -> Guess:
+        """Even odds at the cosine of a fair description."""
+        return Guess(self.encoder.embed_text(text), _STEEPNESS / 2, _STEEPNESS * (1 - self.typical_match))
 
     def for_photos(self, count: int) -> "Neural":
         assert self.model

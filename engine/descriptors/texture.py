@@ -102,7 +102,8 @@ class TextureClasses(Descriptor):
         photos, classes = len(batch.images), self.settings.classes
         if self.codebook is None:
             return np.zeros((photos, classes), np.uint8)
-        windows = np.concatenate([window_features(run, grid_corners(*run.shape[1:3])) for run in batch.runs])
+        runs = batch.at_working_size(self.settings)
+        windows = np.concatenate([window_features(run, grid_corners(*run.shape[1:3])) for run in runs])
         labels = self.codebook.classify(windows.reshape(-1, 9)).reshape(photos, -1)
         bins = labels + classes * np.arange(photos)[:, None]
         return np.bincount(bins.ravel(), minlength=photos * classes).reshape(photos, -1).astype(np.uint8)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from PIL import Image
 
-from pixhound.common.settings import THUMBNAIL_SIDE, WINDOW
+from pixhound.common.settings import SCENE_SIDE, WINDOW
 from pixhound.common.text import printable
 from pixhound.errors import ImageError
 from pixhound.images import formats, metadata, srgb
@@ -66,8 +66,8 @@ def _scaled(width: int, height: int, scale: float, least: int) -> Size:
 
 
 def working_size(working_side: int) -> Sizing:
-    """The size at which an index with this setting describes its photos."""
-    return inside(working_side, WINDOW) if working_side else square(THUMBNAIL_SIDE)
+    """The size at which an index with this setting decodes its photos."""
+    return inside(working_side, WINDOW) if working_side else square(SCENE_SIDE)
 
 
 def load(source: Any, sizing: Sizing) -> Picture:

@@ -139,7 +139,8 @@ class Sample:
             item = read(job, self.texture.sizing)
             if isinstance(item, Decoded):
                 seed = [settings.seed, int.from_bytes(item.digest[:8])]
-                results.append(sample_windows(np.asarray(item.picture.image), settings.sample_windows, seed))
+                pixels = Batch([item.picture.image]).at_working_size(settings)[0][0]
+                results.append(sample_windows(pixels, settings.sample_windows, seed))
             elif isinstance(item, Failure):
                 results.append(item)
         return results

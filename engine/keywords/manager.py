@@ -14,7 +14,7 @@ from pixhound.keywords.history import undoable
 from pixhound.query import words
 from pixhound.results import Keyword
 from pixhound.schema.schema import new_schema
-from pixhound.search.lexicon import built_in_words
+from pixhound.search.lexicon import entries_for, vocabulary_of
 from pixhound.search.links import find_links
 from pixhound.sources.keys import AnyPath, canonical
 from pixhound.store.tables import Tables
@@ -30,10 +30,10 @@ class Keywords:
         self._folder = folder
 
     def list(self) -> list[Keyword]:
-        """Every word that a search understands.
+        """The index's own keywords, and the concrete words that are built in. A search understands many more.
 
         Returns:
-            In alphabetical order, each with its linked colours and how many photos have it. Synonyms are left out.
+            In alphabetical order, each with its linked colours and how many photos have it.
         """
         if self._folder.exists():
             with self._folder.snapshots.current() as (snapshot, tables):
@@ -45,11 +45,10 @@ class Keywords:
         else:
             schema, counts = new_schema(self._folder.settings), {}
             stored = starting_table(schema.settings.palette)
-        built_in = built_in_words(schema)
-        guessed = {words.key(name) for names in built_in for name in names}
+        vocabulary = vocabulary_of(schema)
         return [
-            Keyword(keyword, stored.get(keyword, []), counts.get(keyword, 0), words.key(keyword) in guessed)
-            for keyword in sorted({*stored, *(names[0] for names in built_in)})
+            Keyword(keyword, stored.get(keyword, []), counts.get(keyword, 0), bool(entries_for(vocabulary, keyword)))
+            for keyword in sorted({*stored, *(vocabulary.concrete if vocabulary else ())})
         ]
 
     __call__ = list

@@ -31,7 +31,7 @@ def untag(tables: Tables, keyword: str, records: list[Record]) -> None:
     changes: dict[tuple[str, int], Link | None]
     if not schema.settings.learned:  # the paper's deleted link, which also silences the colour table
         changes = dict.fromkeys([*present, *named], Link(0, Origin.TAG))
-    elif present or not (meaning.colours or lexicon.is_built_in(keyword)):
+    elif present or not (meaning.colours or lexicon.is_concrete(keyword)):
         changes = {key: links.untagged(link) for key, link in present.items()}
     else:
         changes = dict.fromkeys(named, links.REJECTION)
@@ -61,7 +61,7 @@ def feedback(tables: Tables, text: str, good: list[Record], bad: list[Record]) -
 
 
 def _keywords_in(text: str, lexicon: Lexicon) -> list[str]:
-    terms = parse(text, lexicon.known, "accept")
+    terms = parse(text, lexicon.known, "accept").terms
     terms = tuple(term.children[0] if isinstance(term, Or) and term.sure_first else term for term in terms)
     if any(isinstance(term, Or) for term in terms):
         raise UsageError("marks cannot say which side of an 'or' they are about: teach each keyword in turn")
@@ -74,7 +74,7 @@ def _keyword_meant(tables: Tables, lexicon: Lexicon, name: str, ids: Iterable[in
     """A search for "dogs" may fall back on the tag "dog". Marks do so only if they are on photos with that tag."""
     meaning = lexicon.meaning(name)
     if meaning.stands_in and not any(tables.link(keyword, id) for keyword in meaning.keywords for id in ids):
-        return name, Meaning((), (), None)
+        return name, Meaning((), (), False)
     return next((keyword for keyword in meaning.keywords if words.key(keyword) == words.key(name)), name), meaning
 
 

@@ -82,7 +82,8 @@ def _recipe(source: Path, model: Any) -> dict[str, Any]:
         "mean": processor["image_mean"],
         "std": processor["image_std"],
         "dimensions": model.config.vision_config.hidden_size if siglip else model.config.projection_dim,
-        "typical_match": 0.07 if siglip else 0.25,
+        # SigLIP gives even odds only to a full caption. A few words that are true fall short of that by this much.
+        "typical_match": round((-model.logit_bias / model.logit_scale.exp()).item() - 0.04, 2) if siglip else 0.25,
     }
 
 

@@ -11,7 +11,7 @@ from xxhash import xxh3_64
 from pixhound.common.text import printable
 from pixhound.errors import PixhoundError
 
-_NEEDED = ("onnxruntime", "onnx", "tokenizers", "torch", "transformers")
+_NEEDED = ("onnx", "tokenizers", "torch", "transformers")
 _SMALL_FILES = ["*.json", "*.model", "*.txt"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
@@ -21,7 +21,6 @@ log = logging.getLogger("pixhound")
 def require_extra() -> None:
     if not all(map(find_spec, _NEEDED)):
         raise PixhoundError('this needs the neural extra: run pip install ".[neural]" in the pixhound source folder')
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or ONNX Runtime would report its use over the network
 
 
 def export_folder(fingerprint: str) -> Path:

@@ -1,6 +1,7 @@
 """Runs an exported model. It needs neither torch nor transformers, so a query starts quickly."""
 
 import json
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,18 +13,20 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before its import, or ONNX Runtime would report its use over the network
+
 
 def unit(vectors: NDArray[Any]) -> NDArray[np.float32]:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32)
 
 
-def session(path: Path) -> Any:
-    """One thread: indexing runs a photo on each core, and a result must not depend on how many there are."""
+def session(model: Path | bytes, threads: int = 1) -> Any:
+    """One thread by default: indexing runs a photo on each core, and a result must not depend on how many there are."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 class Encoder:

@@ -73,7 +73,7 @@ def _names(name: str, values: list[Any]) -> list[str]:
 
 @dataclass
 class SearchRequest(Filters):
-    text: str | None = parameter(None, str, "Keywords, colours and places.", check=_text)
+    text: str | None = parameter(None, str, "Words, colours and places.", check=_text)
     _: KW_ONLY
     like: ImageLike = parameter(None, Image, "An example image.")
     by: str | None = parameter(None, str, "Compare by scene, colour, texture or neural.", metavar="WHAT", check=_text)

@@ -33,10 +33,11 @@ class Colour(NamedTuple):
     rgb: tuple[int, int, int] | None = None
     share: float | None = None
     place: Place = ANYWHERE
+    is_explicit: bool = False  # it was given as a code or after `colour:`, so it is never a word of a description
 
 
 class Word(NamedTuple):
-    """A keyword. `tagged` asks for linked photos only, with no guesses."""
+    """A keyword, or a description in built-in words. `tagged` asks for linked photos only, with no guesses."""
 
     text: str
     tagged: bool = False

@@ -18,11 +18,12 @@ from pixhound.query.words import key
 from pixhound.results import Description, PhotoKeyword
 from pixhound.schema.schema import Schema, new_schema, read_schema
 from pixhound.search.examples import Example
-from pixhound.search.lexicon import built_in_words
+from pixhound.search.lexicon import vocabulary_of
+from pixhound.search.scorer import BEST_GUESS, LIKELY
 from pixhound.sources.keys import canonical, shown
 from pixhound.store.records import Link
 
-_LIKELY = 0.5
+_MOST_GUESSES = 10
 
 
 def describe(folder: IndexFolder, image: ImageLike) -> Description:
@@ -50,7 +51,7 @@ def _describe(schema: Schema, example: Example, table: dict[str, list[str]], lin
     dominant = [names[name] for name in colour.dominant(features["colour"])[0]]
     linked = [PhotoKeyword(name, link.weight, link.origin.name.lower()) for name, link in links.items() if link.weight]
     keywords = sorted(linked, key=lambda keyword: -keyword.weight)
-    if not built_in_words(schema):
+    if not vocabulary_of(schema):
         by_colour = [name for name, colours in table.items() if name not in links and set(colours) & set(dominant)]
         keywords += [PhotoKeyword(name, 1.0, "colour") for name in by_colour]
     elif "scene" in features and (vocabulary := schema.current["scene"].vocabulary):
@@ -76,11 +77,10 @@ def _describe(schema: Schema, example: Example, table: dict[str, list[str]], lin
 
 
 def _guesses(vocabulary: Vocabulary, vector: NDArray[Any], settled: list[str]) -> list[PhotoKeyword]:
-    """The built-in words that are likely for a scene vector, less those that the user has `settled`."""
-    linked = set(map(key, settled))
-    chances = vocabulary.probability(slice(None), ((vocabulary.points - vector.astype(np.float32)) ** 2).sum(axis=1))
+    """The concrete words for which a search would call a photo likely, less those that the user has `settled`."""
+    linked, chances = set(map(key, settled)), vocabulary.concrete_probabilities(vector)
     return [
-        PhotoKeyword(vocabulary.names[word][0], round(float(chances[word]), 3), "guess")
-        for word in np.argsort(-chances)
-        if chances[word] >= _LIKELY and linked.isdisjoint(map(key, vocabulary.names[word]))
+        PhotoKeyword(vocabulary.concrete[word], round(float(chances[word]), 3), "guess")
+        for word in np.argsort(-chances)[:_MOST_GUESSES]
+        if chances[word] * BEST_GUESS >= LIKELY and key(vocabulary.concrete[word]) not in linked
     ]

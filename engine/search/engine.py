@@ -22,9 +22,9 @@ from pixhound.search.likeness import LargestClasses, like_example
 from pixhound.search.planner import APPROXIMATE_DEPTH, EXTRA_NEIGHBOURS, Fetched, Ranking, rank
 from pixhound.search.policy import policy_of
 from pixhound.search.refine import like_marks, rocchio
-from pixhound.search.scorer import Scorer, Scores
+from pixhound.search.scorer import LIKELY, Scorer, Scores
 from pixhound.search.selection import EXACT, Selection
-from pixhound.search.sorting import LIKELY, sort_by
+from pixhound.search.sorting import sort_by
 from pixhound.segments.block import Block
 from pixhound.segments.snapshot import Snapshot
 from pixhound.store.tables import Tables
@@ -40,7 +40,7 @@ class Search:
         self._request, self._snapshot, schema = request, snapshot, snapshot.schema
         self.fetched: Fetched = {}
         text, condition = bind_text(request.text or "", snapshot, tables), request.condition
-        self.query = text.root
+        self.query, self._is_guessing = text.root, text.is_guessing and not request.has_examples
         if text.tags and (len(self.query.children) > 1 or request.has_examples):
             # Beside other terms, `tag:` narrows the search first, so that no shortlist can miss its photos.
             condition = And(condition.children + text.tags)
@@ -118,7 +118,7 @@ class Search:
 
     def hits(self) -> Hits:
         request, hits = self._request, Hits()
-        hits.notes, hits.fields = tuple(self._notes), self._shown
+        hits.notes, hits.fields = tuple(dict.fromkeys(self._notes)), self._shown
         if not self.count:
             return hits
         if self._sort and request.sort:
@@ -131,6 +131,8 @@ class Search:
         else:
             best = rank(self.query, self.selections, self.count, self.exact, self.fetched)
         scores = self.query.scores_from(best.raw)
+        if self._is_guessing and not self._sort and len(scores) and scores[0] < LIKELY:
+            hits.notes += ("no photo is likely to fit, so these are only the best guesses",)
         page = (best.ids != (self._left_out or 0)).nonzero()[0][request.offset :][: request.limit or None]
         if request.min_score:
             page = page[scores[page] >= request.min_score]

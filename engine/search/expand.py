@@ -11,7 +11,9 @@ from pixhound.search.selection import EXACT, Selection
 
 _NEIGHBOURS = 10
 _WEIGHT = 2 / _NEIGHBOURS  # together, they count at most twice as much as the example
-_COPY = 0.98  # a cosine that only a copy reaches
+# A photo is taken for a copy of the example at some cosine, or at some lead over the next. An example from outside the
+# collection is the likelier to be a crop or a poor copy of one in it.
+_COPY_OF_INDEXED, _COPY_OF_OTHER = (0.98, 0.1), (0.9, 0.03)
 _EFFORT = 0.5  # any few good neighbours serve, so an approximate index reads few cells
 
 
@@ -28,7 +30,8 @@ def expanded(
         return point
     cosines = vectors @ point / length**2
     nearest = (-cosines).argsort(kind="stable")[:_NEIGHBOURS]
-    if cosines[nearest[0]] > _COPY:
+    cosine, lead = _COPY_OF_INDEXED if own_id else _COPY_OF_OTHER
+    if cosines[nearest[0]] > min(cosine, cosines[nearest[:2]].min() + lead):
         return point
     moved = point + (_WEIGHT * np.maximum(cosines[nearest], 0)) @ vectors[nearest]
     moved *= length / np.sqrt(moved @ moved)

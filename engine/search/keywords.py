@@ -69,7 +69,7 @@ class Keyword(Scorer):
 class WeightedLinks(Keyword):
     """Method 1. The mean of these scores orders by keywords matched, then summed weights, then colour share."""
 
-    def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
+    def __init__(self, term: Word, meaning: Meaning, guess: None, snapshot: Snapshot, tables: Tables) -> None:
         super().__init__(term, meaning, snapshot, tables, marks_count=False)
 
     def meet(self, keywords: Sequence[Keyword]) -> None:
@@ -95,15 +95,13 @@ class WeightedLinks(Keyword):
 
 
 class LearnedKeyword(Keyword):
-    """Linked photos first, by weight; then guesses from the vocabulary or the colour table, corrected by the links."""
+    """Linked photos first, by weight; then guesses from a model or the colour table, corrected by the links."""
 
-    def __init__(self, term: Word, meaning: Meaning, snapshot: Snapshot, tables: Tables) -> None:
+    def __init__(self, term: Word, meaning: Meaning, guess: Guide | None, snapshot: Snapshot, tables: Tables) -> None:
         super().__init__(term, meaning, snapshot, tables, marks_count=not term.tagged)
-        self._scene = snapshot.schema.descriptors["scene"]
-        self._built_in = None  # the guide to the vocabulary's own guess
-        if (word := meaning.vocabulary) is not None and (vocabulary := self._scene.vocabulary):
-            point = vocabulary.points[word, None]
-            self._built_in = Guide("scene", point, lambda distances: vocabulary.probability(word, distances[0]))
+        self._built_in, self._by = guess, guess.descriptor if guess else "scene"
+        self._space = snapshot.schema.descriptors[self._by].space
+        self._has_tags = any((each.origins[each.weights > 0] != Origin.FEEDBACK).any() for each in self._links.values())
         self._is_placed = bool(term.place and self._colours)
         self._is_taught = bool(self._links) and not term.tagged
         self._unlinked_match = "guess" if self._built_in or self._links else "colour"
@@ -116,7 +114,7 @@ class LearnedKeyword(Keyword):
         if not anchors:
             return None
         decides = not (self._links or self._is_placed)
-        return Guide("scene", np.concatenate(anchors, dtype=np.float32), self._likeness, EFFORT_FOR_WORDS, decides)
+        return Guide(self._by, np.concatenate(anchors, dtype=np.float32), self._likeness, EFFORT_FOR_WORDS, decides)
 
     @cached_property
     def _correction(self) -> Regression | None:
@@ -125,17 +123,17 @@ class LearnedKeyword(Keyword):
         for is_linked in (True, False) if self._is_taught else ():
             marked = {segment: links.rows[(links.weights > 0) == is_linked] for segment, links in self._links.items()}
             marked = {
-                s: rows[~s.lacking["scene"][rows]] if "scene" in s.lacking else rows for s, rows in marked.items()
+                segment: Selection(segment, None).having(self._by).among(rows) for segment, rows in marked.items()
             }
             step, skip = max(1, ceil(sum(map(len, marked.values())) / _MOST_EXAMPLES)), 0
             for segment, rows in marked.items():
                 block = Block(segment, rows[skip::step])
-                vectors.append(block.vectors("scene").values)
+                vectors.append(block.vectors(self._by).values)
                 residuals.append(int(is_linked) - self._untaught(block))
                 skip = (skip - len(rows)) % step
         if not sum(map(len, vectors)):
             return None
-        return Regression(self._scene.space, np.concatenate(vectors), np.concatenate(residuals), _SHARPNESS)
+        return Regression(self._space, np.concatenate(vectors), np.concatenate(residuals), _SHARPNESS)
 
     def _untaught(self, block: Block) -> Scores:
         if self._built_in:
@@ -151,14 +149,19 @@ class LearnedKeyword(Keyword):
         # Good guesses all have chances near 1, so only their odds tell them apart. A few marks may be slips.
         marks, guess = len(correction.vectors), guess.clip(1e-30, 1 - 1e-7)
         trust = _MOST_CORRECTION * marks**2 / (marks**2 + _FEW_MARKS**2)
-        return sigmoid(np.log(guess / (1 - guess)) + trust * correction.predict(distances))
+        predicted = correction.predict(distances)
+        corrected = sigmoid(np.log(guess / (1 - guess)) + trust * predicted)
+        if not self._has_tags:
+            return corrected
+        # A tag such as "holiday" or "Rose" may mean what the model does not, and must still find photos like its own.
+        return np.maximum(corrected, sigmoid(_STEEPNESS * (predicted - 0.5)))
 
     def _guess(self, block: Block) -> Scores:
         guess = self._untaught(block)
         if not (correction := self._correction):
             return guess
-        corrected = self._corrected(guess, correction, block.vectors("scene").distances(correction.vectors))
-        corrected = block.zero_where_lacking("scene", corrected)
+        corrected = self._corrected(guess, correction, block.vectors(self._by).distances(correction.vectors))
+        corrected = block.zero_where_lacking(self._by, corrected)
         return corrected if self._built_in or correction.likes_any else corrected * (guess > 0)
 
     def _likeness(self, distances: NDArray[Any]) -> Scores:

@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.descriptors.base import Descriptor
-from pixhound.descriptors.neural import Neural
+from pixhound.descriptors.vocabulary import Guess
 from pixhound.search.scorer import EFFORT_FOR_WORDS, Guide, Guided, Scorer, Scores
 from pixhound.segments.block import Block
 
-# A fair description and an unrelated one differ by about 0.1 in cosine. This spreads that over most of 0..1.
-_TEXT_STEEPNESS = 30
 _TIE_BREAK = 1e-9  # too small to outweigh one window in a largest class
 
 
@@ -26,15 +24,11 @@ def like_example(descriptor: Descriptor, point: NDArray[Any], emphasis: int) -> 
     return Guided(Guide(descriptor.name, point[None], likeness, decides=True))
 
 
-def like_text(neural: Neural, text: str) -> Scorer:
-    """A half at the cosine of a fair description."""
-
-    def likeness(distances: NDArray[Any]) -> Scores:
-        cosines = 1 - distances[0] / 2
-        return 1 / (1 + np.exp(_TEXT_STEEPNESS * (neural.typical_match - cosines)))
-
-    point = neural.encoder.embed_text(text)
-    return Guided(Guide(neural.name, point[None], likeness, EFFORT_FOR_WORDS, decides=True))
+def guide_to(descriptor: str, guess: Guess) -> Guide:
+    """The chance that a photo fits some text."""
+    return Guide(
+        descriptor, guess.point[None], lambda distances: guess.probability(distances[0]), EFFORT_FOR_WORDS, True
+    )
 
 
 class LargestClasses(Scorer):

@@ -14,6 +14,7 @@ Scores = Any  # an array with one for each row of a block, from 0 to 1
 RowList = NDArray[np.intp]
 
 NO_ROWS = np.empty(0, np.intp)
+LIKELY = 0.5  # a photo with this score for some words is likely to be right
 BEST_GUESS = 0.8  # guesses score below this, and photos that the user has linked to a keyword above it
 # A word's point is far from every photo, so the centroids order the cells poorly, and a search must read this many
 # times as many. To derive it, raise it until the recall of "keywords" in `bench scale` is above 0.95.

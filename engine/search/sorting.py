@@ -6,8 +6,6 @@ from pixhound.search.logic import AllOf
 from pixhound.search.planner import Ranking, highest, scanned
 from pixhound.search.selection import Selection
 
-LIKELY = 0.5  # the least score of a hit that is sorted, unless the request gives another
-
 
 def sort_by(
     field: str, descending: bool, query: AllOf, selections: list[Selection], count: int, least: float

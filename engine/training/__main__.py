@@ -1,90 +1,56 @@
-"""`python -m pixhound.training PHOTOS`"""
+"""`python -P -m pixhound.training`"""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
-import torch
 import typer
-from numpy.typing import NDArray
-from xxhash import xxh3_64, xxh3_64_hexdigest
 
-from pixhound.common.settings import PRESETS
-from pixhound.descriptors.scene import Network
-from pixhound.descriptors.texture import Codebook, sample_windows
 from pixhound.descriptors.vocabulary import MODELS
-from pixhound.training import teacher
-from pixhound.training.distil import distil
-from pixhound.training.finish import scene_arrays
-from pixhound.training.photos import read_photos, split
-from pixhound.training.student import Student
-from pixhound.training.vocabulary import CANDIDATES, fit_words, teacher_labels
+from pixhound.query.words import fold, split
+from pixhound.training.photos import Example, files_in, hashes_in, sample
+from pixhound.training.recipe import Recipe, fit_codebook, frequent_words, read_captions
+from pixhound.training.rendered import rendered
+from pixhound.training.wordlist import choose_words
 
 
-def _cached(path: Path, make: Callable[[], dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
-    if not path.exists():
-        np.savez(path, allow_pickle=False, **make())
-    return dict(np.load(path))
+def _existing(help: str) -> Any:
+    return typer.Option(exists=True, help=help)
 
 
 def main(
-    source: Annotated[Path, typer.Argument(exists=True, help="A folder or zip of photos.")],
-    hold_out: Annotated[list[Path] | None, typer.Option(exists=True, help="Drop photos that also occur here.")] = None,
+    sources: Annotated[list[str], typer.Argument(metavar="FOLDER:COUNT...", help="Take this many photos from each.")],
+    classes: Annotated[Path, _existing("A file for each of the backbone's classes, named as n01440764_tench.JPEG.")],
+    captioned: Annotated[Path, _existing("Photos that have captions.")],
+    captions: Annotated[Path, _existing("Lines of a file name, a tab and a caption.")],
+    wordnet: Annotated[Path, _existing("WordNet's database.")] = Path("/usr/share/wordnet"),
+    scowl: Annotated[Path, _existing("SCOWL's word lists.")] = Path("/usr/share/dict/scowl"),
+    hold_out: Annotated[list[Path] | None, _existing("Drop photos that also occur here.")] = None,
     out: Annotated[Path, typer.Option(help="Where the models go.")] = MODELS,
     cache: Annotated[Path, typer.Option(help="Keeps the slow steps' results.")] = Path(".training"),
-    epochs: int = 280,
+    drawn: Annotated[int, typer.Option(help="How many screenshots, documents and sketches to render.")] = 840,
+    epochs: float = 4,
     seed: int = 0,
 ) -> None:
-    """Rebuild the scene network, its vocabulary and the texture codebook."""
+    """Rebuild the scene network, its word table and the texture codebook. Run again, it goes on where it stopped."""
     for folder in (out, cache):
         folder.mkdir(parents=True, exist_ok=True)
-    photos = list(read_photos(source).values())
-    training, validation = split(photos, hold_out or [], seed)
-    print(f"{len(photos)} photos: {len(training)} to train on, {len(validation)} to validate with")
-    key = xxh3_64()
-    for photo in photos:
-        key.update(photo.tobytes())
-    seen = _cached(cache / f"teacher-{key.hexdigest()}.npz", lambda: {"photos": teacher.embed_photos(photos)})["photos"]
+    banned, examples = hashes_in(hold_out or []), list[Example]()
+    for source in sources:
+        name, _, count = source.rpartition(":")
+        if not (count.isdigit() and Path(name).is_dir()):
+            raise typer.BadParameter(f"{source!r} is not a folder, a colon and a number")
+        examples += sample(Path(name), int(count), banned, seed)
+    described, texts = list(sample(captioned, None, banned, seed)), read_captions(captions)
+    names = [" ".join(split(fold(path.stem))[1:]) for path in files_in(classes)]
+    words = choose_words(wordnet, scowl, names, frequent_words(texts, described))
+    examples += rendered(drawn, sorted(words.concrete), [photo.image for photo in described], seed)
 
-    def train() -> dict[str, NDArray[Any]]:
-        trained = distil([photos[at] for at in training], seen[training], epochs, seed)
-        return {name: tensor.numpy() for name, tensor in trained.state_dict().items()}
-
-    key.update(training.tobytes())
-    state, student = _cached(cache / f"student-{key.hexdigest()}-{epochs}-{seed}.npz", train), Student().eval()
-    student.load_state_dict({name: torch.from_numpy(array) for name, array in state.items()})
-    np.savez(
-        out / "scene.npz", allow_pickle=False, **(arrays := scene_arrays(student, [photos[at] for at in training]))
-    )
-
-    network = Network(arrays)
-    vectors = np.vstack([network.vectors(np.array(photos[at : at + 64])) for at in range(0, len(photos), 64)])
-    names = [names[0] for names in CANDIDATES]
-    words = _cached(
-        cache / f"words-{xxh3_64_hexdigest(str(names).encode())}.npz", lambda: {"words": teacher.embed_words(names)}
-    )
-    fitted = fit_words(vectors, teacher_labels(seen, words["words"]), training, validation)
-    kept = [word for word in fitted if word.kept]
-    np.savez(
-        out / "vocabulary.npz",
-        names=np.frombuffer("\n".join(",".join(word.names) for word in kept).encode(), np.uint8),
-        points=np.array([word.point for word in kept], np.int8),
-        slopes=np.array([word.slope for word in kept], np.float32),
-        intercepts=np.array([word.intercept for word in kept], np.float32),
-        scene_model=xxh3_64_hexdigest(b"".join(array.tobytes() for array in arrays.values())),
-    )
-    for word in fitted:
-        print(
-            f"{'kept' if word.kept else 'dropped':8}{word.names[0]:20}"
-            f"{word.examples:4} examples, AUC {word.auc:.2f}, P@10 {word.precision:.1f}"
-        )
-    print(f"{len(kept)} of {len(CANDIDATES)} words kept")
-
-    settings = PRESETS["default"]
-    sampled = training[: settings.sample_photos]
-    windows = [sample_windows(np.asarray(photos[at]), settings.sample_windows, [seed, at]) for at in sampled]
-    (out / "codebook.npz").write_bytes(Codebook.fit(windows, settings).to_bytes())
+    recipe = Recipe(examples, words, names, cache, seed)
+    network = recipe.train(epochs)
+    network.save(out / "scene.onnx")
+    recipe.write_vocabulary(network, described, texts, out)
+    (out / "codebook.npz").write_bytes(fit_codebook(described, seed).to_bytes())
+    print(f"Wrote a network, and {len(words.entries)} words and phrases in {len(words.spellings)} spellings, to {out}")
 
 
 if __name__ == "__main__":

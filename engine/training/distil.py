@@ -1,87 +1,118 @@
-"""Trains the student to place random views of a photo where the teacher places the photo."""
+"""Trains the student to place random views of a picture where the teacher places the picture."""
 
-from concurrent.futures import ThreadPoolExecutor
+import math
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from PIL import Image, ImageFilter
+from PIL import Image, ImageOps
 from torch.nn import functional
 from tqdm import tqdm
 
-from pixhound.common.settings import THUMBNAIL_SIDE
-from pixhound.training.student import OUTPUTS, Student
+from pixhound.common.files import replacing
+from pixhound.common.settings import SCENE_SIDE
+from pixhound.training.photos import random_box
+from pixhound.training.student import Student
 
-_BATCH = 128
-_RATE = 6e-3
-_DECAY = 0.1
-# Most epochs use smaller views, which are cheaper; the last ones adapt to the real size.
-_SMALL_SIDE, _SMALL_EPOCHS = 96, 0.88
-_NEIGHBOURS, _TEMPERATURE, _NEIGHBOUR_WEIGHT = 2048, 0.1, 0.15
-_RESAMPLERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
+_RIDGE = 0.4  # for each picture
+_STEADINESS = 0.7  # the weight of a change between a picture and its copy, beside that of an error
+_CLASS_RIDGE = 1.0  # a class counts as having been seen this many times more, with nothing left to explain
+_BATCH = 48
+# A view is about this share of each side, and is shown at the scale at which the whole picture will be.
+_VIEW, _VIEW_SIDE = (0.65, 1.0), 176
+_RATE = 1e-3  # of each layer's typical weight
+_WORD_SHARPNESS = 25  # turns cosines to words into log odds among those words
+_WORD_LOSS, _CLASS_LOSS = 0.1, 0.1  # beside the cosine loss
+_SAVE_EVERY = 100  # steps
 
-
-def principal_axes(centred: NDArray[np.float32], count: int) -> NDArray[np.float32]:
-    return np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :count].copy()
-
-
-def augment(photo: Image.Image, side: int, random: np.random.Generator) -> NDArray[np.uint8]:
-    """A random view: cropped, mirrored, relit, and as soft or as sharp as thumbnails of other photos are."""
-    zoom = random.uniform(0.55 if side < THUMBNAIL_SIDE else 0.75, 1.05) * random.uniform(0.85, 1.15, 2)
-    width, height = np.minimum(zoom, 1) * THUMBNAIL_SIDE
-    left, top = random.uniform(0, THUMBNAIL_SIDE - width), random.uniform(0, THUMBNAIL_SIDE - height)
-    view = photo.resize((side, side), _RESAMPLERS[random.integers(3)], (left, top, left + width, top + height))
-    if random.random() < 0.5:
-        view = view.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-    if random.random() < 0.2:
-        view = view.filter(ImageFilter.SHARPEN if random.random() < 0.5 else ImageFilter.SMOOTH)
-    saturation, gain = random.uniform(0.75, 1.35), random.uniform(0.8, 1.2) * random.uniform(0.96, 1.04, (3, 1))
-    mix = gain * (saturation * np.eye(3) + (1 - saturation) / 3)
-    offset = np.full((3, 1), 128 * (1 - gain.mean()) * random.random() + random.uniform(-12, 12))
-    return np.asarray(view.convert("RGB", tuple(np.hstack([mix, offset]).ravel())))
+Outputs = tuple[torch.Tensor, torch.Tensor]  # the backbone's features and class scores
 
 
-def distil(photos: list[Image.Image], embeddings: NDArray[np.float32], epochs: int, seed: int) -> Student:
-    centred = embeddings - embeddings.mean(axis=0)
-    targets = functional.normalize(torch.from_numpy(centred @ principal_axes(centred, OUTPUTS)))
-    batch = min(_BATCH, len(photos))
-    steps = epochs * (len(photos) // batch)
+def _view(image: Image.Image, chance: random.Random) -> Image.Image:
+    """A random crop, perhaps mirrored."""
+    crop = image.resize((_VIEW_SIDE, _VIEW_SIDE), Image.Resampling.BILINEAR, random_box(image, chance, _VIEW))
+    return ImageOps.mirror(crop) if chance.random() < 0.5 else crop
 
-    def make_batch(step: int) -> tuple[NDArray[np.uint8], torch.Tensor, torch.Tensor]:
-        epoch, position = divmod(step, len(photos) // batch)
-        chosen = np.random.default_rng([seed, epoch]).permutation(len(photos))[position * batch :][:batch]
-        random = np.random.default_rng([seed, epoch, position + 1])
-        side = _SMALL_SIDE if epoch < _SMALL_EPOCHS * epochs else THUMBNAIL_SIDE
-        pixels, wanted = np.stack([augment(photos[i], side, random) for i in chosen]), targets[chosen]
-        if side == _SMALL_SIDE and random.random() < 0.6:  # splice in a strip of another photo, and of its target
-            width = int(random.integers(side // 6, side // 2))
-            strip = slice(width) if random.random() < 0.5 else slice(side - width, side)
-            pixels[:, :, strip] = np.roll(pixels, 1, axis=0)[:, :, strip]
-            wanted = functional.normalize(torch.lerp(wanted, wanted.roll(1, 0), width / side))
-        return pixels, wanted, targets[random.integers(len(photos), size=_NEIGHBOURS)]
 
-    torch.manual_seed(seed)
-    torch.set_num_threads(1)  # the same sums on any number of cores; a second core makes the batches
-    student = Student()
-    matrices = [layer.weight for layer in student.layers[1:]]
-    others = [parameter for parameter in student.parameters() if not any(parameter is matrix for matrix in matrices)]
-    optimisers = [
-        torch.optim.Muon(matrices, _RATE, _DECAY, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, _RATE, weight_decay=_DECAY, fused=True),
-    ]
-    with ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(make_batch, 0)
-        for step in tqdm(range(steps), "student", mininterval=5):
-            (pixels, wanted, neighbours), coming = coming.result(), maker.submit(make_batch, step + 1)
-            with torch.autocast("cpu", torch.bfloat16):
-                guessed = student.head(student.features(pixels))
-            # Point where the teacher points, and see the same photos as near.
-            loss = 1 - (guessed * wanted).sum(1).mean()
-            nearness = (wanted @ neighbours.T / _TEMPERATURE).softmax(1)
-            loss = loss + _NEIGHBOUR_WEIGHT * functional.cross_entropy(guessed @ neighbours.T / _TEMPERATURE, nearness)
-            student.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
-            for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = _RATE * min((step + 1) / 100, 1 - step / steps)
-                optimiser.step()
-    return student.eval()
+def squares(images: Sequence[Image.Image]) -> torch.Tensor:
+    """As indexing gives them to the network."""
+    return torch.from_numpy(np.array([each.resize((SCENE_SIDE,) * 2, Image.Resampling.BILINEAR) for each in images]))
+
+
+@torch.no_grad()
+def backbone_outputs(student: Student, images: Sequence[Image.Image]) -> Outputs:
+    starts = tqdm(range(0, len(images), _BATCH), "features", mininterval=10)
+    outputs = [student.backbone(squares(images[start : start + _BATCH])) for start in starts]
+    features, classes = map(torch.cat, zip(*outputs, strict=True))
+    return features, classes
+
+
+def _ridge(inputs: torch.Tensor, targets: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
+    return torch.linalg.solve(inputs.T @ inputs + penalty, inputs.T @ targets).T
+
+
+@torch.no_grad()
+def fit_head(student: Student, outputs: Outputs, targets: torch.Tensor, changes: torch.Tensor | None = None) -> None:
+    """By ridge regression: the features first, and then the classes on what those leave unexplained.
+
+    `changes` holds how the features of some pictures differ from their copies'. The head learns to ignore those.
+    """
+    features, chances = outputs[0], outputs[1].softmax(1)
+    student.mean.copy_(features.mean(0))
+    student.spread.copy_((spread := features.std(0)) + 0.05 * spread.mean())  # some features are always zero
+    standard, penalty = student.standardised(features), _RIDGE * torch.eye(len(spread))
+    if changes is not None:
+        penalty = penalty / 4 + _STEADINESS * (changes / student.spread).T.cov()
+    student.from_features.bias.copy_(targets.mean(0))
+    student.from_features.weight.copy_(_ridge(standard, targets, len(targets) * penalty))
+    unexplained = targets - student.from_features(standard)
+    student.from_classes.weight.copy_(_ridge(chances, unexplained, _CLASS_RIDGE * torch.eye(chances.shape[1])))
+
+
+def _divergence(found: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    return functional.kl_div(found.log_softmax(1), wanted.softmax(1), reduction="batchmean")
+
+
+def distil(
+    student: Student,
+    images: Sequence[Image.Image],
+    targets: torch.Tensor,
+    first_classes: torch.Tensor,
+    words: torch.Tensor,
+    epochs: float,
+    seed: int,
+    checkpoint: Path,
+) -> None:
+    """Tunes every layer. It goes on from `checkpoint` if that exists, and ends as an unbroken run would.
+
+    Besides nearing the teacher's vector, a picture must rank the `words` as the teacher's does. It must also keep its
+    first class scores, since the backbone knows many things that these pictures do not show.
+    """
+    optimiser = torch.optim.Adam([{"params": [each], "lr": _RATE * each.std().item()} for each in student.parameters()])
+    steps, done = math.ceil(epochs * len(images) / _BATCH), 0
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(1, (step + 1) / 30) * (1 - step / steps))
+    parts: tuple[Any, ...] = (student, optimiser, schedule)
+    if checkpoint.exists():
+        done, states = torch.load(checkpoint)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    shuffling = np.random.default_rng(seed)
+    order = np.concatenate([shuffling.permutation(len(images)) for _ in range(math.ceil(epochs))])
+    for step in tqdm(range(done, steps), "training", mininterval=10):
+        chosen, chance = order[step * _BATCH : (step + 1) * _BATCH], random.Random(f"{seed} {step}")
+        pixels = torch.from_numpy(np.array([_view(images[at], chance) for at in chosen]))
+        features, classes = student.backbone(pixels)
+        found, wanted = functional.normalize(student.meaning(features, classes)), targets[chosen]
+        loss = 1 - (found * wanted).sum(1).mean()
+        loss += _WORD_LOSS * _divergence(_WORD_SHARPNESS * found @ words.T, _WORD_SHARPNESS * wanted @ words.T)
+        loss += _CLASS_LOSS * _divergence(classes, first_classes[chosen])
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+        if (step + 1) % _SAVE_EVERY == 0 or step + 1 == steps:
+            with replacing(checkpoint) as file:
+                torch.save((step + 1, [part.state_dict() for part in parts]), file)

@@ -1,49 +1,92 @@
-"""The training photos: read from a folder or a zip, less any that also occur in an evaluation set."""
+"""The training pictures: a seeded sample of each folder, less any that also occur in an evaluation set."""
 
-import zipfile
-from collections.abc import Iterator
+import io
+import math
+import random
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pixhound.common.settings import THUMBNAIL_SIDE
-from pixhound.images.decode import load, square
+from pixhound.errors import ImageError
+from pixhound.images.decode import covering, load
 from pixhound.sources.listing import EXTENSIONS, extension
 
+SIDE = 224  # at which the teacher sees a picture
 _SAME_PICTURE = 10  # differing bits of a 64-bit perceptual hash
-_VALIDATION = 0.1
+_CROP = (0.45, 0.85)  # of each side
 
 
-def _files(source: Path) -> Iterator[tuple[str, bytes]]:
-    if source.is_dir():
-        for path in sorted(source.rglob("*")):
-            if extension(bytes(path)) in EXTENSIONS:
-                yield str(path.relative_to(source)), path.read_bytes()
-        return
-    with zipfile.ZipFile(source) as archive:
-        for name in sorted(archive.namelist()):
-            if extension(name.encode()) in EXTENSIONS:
-                yield name, archive.read(name)
+Box = tuple[float, float, float, float]
 
 
-def read_photos(source: Path) -> dict[str, Image.Image]:
-    return {name: load(data, square(THUMBNAIL_SIDE)).image for name, data in _files(source)}
+class Example(NamedTuple):
+    name: str  # of its file. Crops of one photo share it, and so stay on one side of the validation split
+    image: Image.Image
 
 
-def _hashes(photos: list[Image.Image]) -> NDArray[np.uint64]:
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.resolve().rglob("*") if extension(bytes(path)) in EXTENSIONS)
+
+
+def _read(paths: Iterable[Path], side: int) -> Iterator[Example]:
+    for path in paths:
+        try:
+            yield Example(path.name, load(path, covering(side)).image)
+        except ImageError as error:
+            print(error)
+
+
+def perceptual_hash(image: Image.Image) -> int:
     import imagehash
 
-    return np.array([int(str(imagehash.phash(photo)), 16) for photo in photos], np.uint64)
+    return int(str(imagehash.phash(image)), 16)
 
 
-def split(photos: list[Image.Image], held_out: list[Path], seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The positions of the training photos and of the validation photos."""
-    order = np.random.default_rng(seed).permutation(len(photos))
-    usable = np.ones(len(photos), bool)
-    if held_out:
-        banned = _hashes([photo for source in held_out for photo in read_photos(source).values()])
-        usable = np.array([np.bitwise_count(banned ^ own).min() > _SAME_PICTURE for own in _hashes(photos)])
-    validation, training = np.split(order, [round(_VALIDATION * len(photos))])
-    return training[usable[training]], validation[usable[validation]]
+def hashes_in(folders: Iterable[Path]) -> NDArray[np.uint64]:
+    examples = (example for folder in folders for example in _read(files_in(folder), SIDE))
+    return np.array([perceptual_hash(example.image) for example in examples], np.uint64)
+
+
+def reduced(image: Image.Image, box: Box | None = None) -> Image.Image:
+    """The picture, or a part of it, with no side longer than the teacher looks at."""
+    left, top, right, bottom = box or (0, 0, *image.size)
+    size = (min(SIDE, max(1, round(right - left))), min(SIDE, max(1, round(bottom - top))))
+    return image.resize(size, Image.Resampling.BILINEAR, box)
+
+
+def random_box(image: Image.Image, chance: random.Random, shares: tuple[float, float]) -> Box:
+    """A part whose width and height are each between two `shares` of the picture's."""
+    width, height = (side * chance.uniform(*shares) for side in image.size)
+    left, top = chance.uniform(0, image.width - width), chance.uniform(0, image.height - height)
+    return left, top, left + width, top + height
+
+
+def degraded(image: Image.Image, chance: random.Random) -> Image.Image:
+    """A copy that is smaller and compressed, and half of the time cropped."""
+    part = reduced(image, random_box(image, chance, (0.55, 1))) if chance.random() < 0.5 else image
+    scale = chance.uniform(0.6, 1)
+    smaller = part.resize((math.ceil(scale * part.width), math.ceil(scale * part.height)))
+    smaller.save(file := io.BytesIO(), "JPEG", quality=chance.randint(40, 90))
+    return Image.open(file)
+
+
+def sample(folder: Path, wanted: int | None, banned: NDArray[np.uint64], seed: int) -> Iterator[Example]:
+    """A folder's photos, or `wanted` of them. If it has fewer, the rest are crops. A larger sample only adds."""
+    paths, chance = files_in(folder), random.Random(seed)
+    chance.shuffle(paths)
+
+    def examples() -> Iterator[Example]:
+        kept = []
+        for example in _read(paths, 2 * SIDE):
+            if np.bitwise_count(banned ^ np.uint64(perceptual_hash(example.image))).min(initial=64) > _SAME_PICTURE:
+                kept += [example] if (wanted or 0) > len(paths) else []
+                yield example._replace(image=reduced(example.image))
+        for _ in count() if kept else ():
+            yield from (Example(name, reduced(image, random_box(image, chance, _CROP))) for name, image in kept)
+
+    return islice(examples(), wanted)

@@ -1,69 +1,98 @@
-"""The scene network in torch."""
+"""The scene network in torch: MobileNetV4, and a head that places a picture where the teacher would."""
 
-import numpy as np
+from itertools import groupby
+
 import torch
-from numpy.typing import NDArray
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional
 
-from pixhound.colour.spaces import cube_cells, oklab
-from pixhound.kernels.colour import region_shares
+from pixhound.descriptors.vocabulary import MEANING_DIMENSIONS
 
-# Window, stride and channels of each convolution. Channels are multiples of 32, as the kernel needs.
-LAYERS = ((4, 4, 32), (3, 2, 64), (3, 2, 96), (3, 1, 96), (1, 1, 256))
-HIDDEN = 512
-OUTPUTS = 96
-COLOUR_BINS = 68
-_DROPOUT = 0.2
+BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+_MEAN, _SPREAD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)  # of the pixels that it was trained on
+
+Weights = dict[str, torch.Tensor]
 
 
-def colour_table() -> NDArray[np.uint8]:
-    """A colour grid in Oklab: four lightnesses, each with a neutral bin and eight hues at two strengths."""
-    lightness, a, b = oklab(cube_cells(5))
-    hue = np.floor(np.arctan2(b, a) / (2 * np.pi) * 8) % 8
-    strength = np.digitize(np.hypot(a, b), [0.022, 0.08])
-    tint = np.where(strength == 0, 0, 1 + (strength - 1) * 8 + hue)
-    return np.asarray(np.digitize(lightness, [0.35, 0.57, 0.78]) * 17 + tint, np.uint8)
+def _convolution(weights: Weights, name: str, norm: str, stride: int = 1) -> nn.Conv2d:
+    """With its batch norm folded in. Our few and often blurred photos would give worse statistics than it has."""
+    kernel = weights[f"{name}.weight"]
+    outputs, inputs, side, _ = kernel.shape
+    groups = outputs if inputs == 1 else 1
+    scale = weights[f"{norm}.weight"] / (weights[f"{norm}.running_var"] + 1e-5).sqrt()
+    layer = nn.Conv2d(inputs * groups, outputs, side, stride, side // 2, groups=groups)
+    bias = weights[f"{norm}.bias"] - scale * weights[f"{norm}.running_mean"]
+    layer.load_state_dict({"weight": kernel * scale[:, None, None, None], "bias": bias})
+    return layer
 
 
-class Convolution(nn.Module):
-    """Its weights are a matrix (outputs, window * window * inputs), which is what Muon optimises."""
+class Block(nn.Module):
+    """One convolution; or an inverted bottleneck, which widens its input, may filter it, and narrows it again."""
 
-    def __init__(self, inputs: int, window: int, stride: int, outputs: int) -> None:
+    def __init__(self, weights: Weights, name: str, stride: int) -> None:
         super().__init__()
-        self.shape, self.stride, self.pad = (outputs, window, window, inputs), stride, int(window == 3)
-        self.weight = nn.Linear(window * window * inputs, outputs).weight
-        self.norm = nn.BatchNorm2d(outputs)
+        self.layers, self.adds_input = nn.Sequential(), False
+        if f"{name}.conv.weight" in weights:
+            self.layers.extend([_convolution(weights, f"{name}.conv", f"{name}.bn1", stride), nn.ReLU()])
+            return
+        self.adds_input = stride == 1
+        for part in ("dw_start", "pw_exp", "dw_mid", "pw_proj"):
+            if f"{name}.{part}.conv.weight" in weights:
+                own_stride = stride if part == "dw_mid" else 1
+                self.layers.append(_convolution(weights, f"{name}.{part}.conv", f"{name}.{part}.bn", own_stride))
+                self.layers.extend([nn.ReLU()] if part in ("pw_exp", "dw_mid") else [])
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        weight = self.weight.view(self.shape).permute(0, 3, 1, 2)
-        return functional.relu(self.norm(functional.conv2d(maps, weight, None, self.stride, self.pad)))
+        return maps + self.layers(maps) if self.adds_input else self.layers(maps)
 
 
-class Student(nn.Module):
-    """Convolutions; the mean of each one's output over the top and the bottom half; colour shares; a small head."""
+class Backbone(nn.Module):
+    """From pixels (photos, side, side, 3) to features, which are each stage's mean and the last layer, and classes."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.table = colour_table()
-        channels = [3, *(layer[2] for layer in LAYERS)]
-        self.layers = [Convolution(inputs, *layer) for inputs, layer in zip(channels, LAYERS, strict=False)]
-        self.convolutions = nn.ModuleList(self.layers)
-        features = 2 * sum(channels[1:]) + 5 * COLOUR_BINS
-        self.standardise = nn.BatchNorm1d(features, affine=False, eps=1e-3)
-        self.hidden = nn.Linear(features, HIDDEN)
-        self.output = nn.Linear(HIDDEN, OUTPUTS)
+        weights = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
+        self.stem = _convolution(weights, "conv_stem", "bn1", stride=2)
+        self.stem.weight.data /= torch.tensor(_SPREAD)[:, None, None]
+        names = sorted({name[: len("blocks.0.0")] for name in weights if name.startswith("blocks.")})
+        stages = [list(stage) for _, stage in groupby(names, lambda name: name[:-2])]
+        self.stages = nn.ModuleList(
+            nn.Sequential(*(Block(weights, name, 2 if name == stage[0] != names[-1] else 1) for name in stage))
+            for stage in stages
+        )
+        self.hidden = _convolution(weights, "conv_head", "norm_head")
+        self.classes = nn.Linear(*weights["classifier.weight"].shape[::-1])
+        self.classes.load_state_dict({name: weights[f"classifier.{name}"] for name in ("weight", "bias")})
 
-    def features(self, pixels: NDArray[np.uint8]) -> torch.Tensor:
-        maps = (torch.from_numpy(pixels).permute(0, 3, 1, 2).float() - 128) / 64
-        pooled = []
-        for layer in self.layers:
-            maps = layer(maps)
-            halves = maps.permute(0, 2, 3, 1).reshape(len(maps), 2, -1, maps.shape[1])
-            pooled.append(halves.mean(2).flatten(1).float())
-        colours = torch.from_numpy(np.sqrt(region_shares(pixels, self.table, COLOUR_BINS, 2)))
-        return torch.cat([*pooled, colours.flatten(1)], 1)
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        planes = pixels.permute(0, 3, 1, 2).float()  # first, since ONNX Runtime is slow to subtract three at a time
+        maps, means = functional.relu(self.stem(planes - torch.tensor(_MEAN)[:, None, None])), []
+        for stage in self.stages:
+            maps = stage(maps)
+            means.append(maps.mean((2, 3)))
+        hidden = functional.relu(functional.linear(means[-1], self.hidden.weight.flatten(1), self.hidden.bias))
+        return torch.cat([*means, hidden], 1), self.classes(hidden)
 
-    def head(self, features: torch.Tensor) -> torch.Tensor:
-        hidden = self.hidden(functional.dropout(self.standardise(features), _DROPOUT, self.training))
-        return functional.normalize(self.output(functional.dropout(hidden.relu(), _DROPOUT, self.training)).float())
+
+class Student(nn.Module):
+    """The meaning of a picture is a linear map of its features, plus a vector for each class that it may be of."""
+
+    mean: torch.Tensor
+    spread: torch.Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone = Backbone().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        features, classes = (each.shape[1] for each in self.backbone(torch.zeros(1, 64, 64, 3)))
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("spread", torch.ones(features))
+        self.from_features = nn.Linear(features, MEANING_DIMENSIONS)
+        self.from_classes = nn.Linear(classes, MEANING_DIMENSIONS, bias=False)
+
+    def standardised(self, features: torch.Tensor) -> torch.Tensor:
+        return (features - self.mean) / self.spread
+
+    def meaning(self, features: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
+        return self.from_features(self.standardised(features)) + self.from_classes(classes.softmax(1))

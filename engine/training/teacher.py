@@ -1,40 +1,50 @@
-"""The large model whose view of a photo the scene network learns."""
+"""The large model whose view of pictures and words is learned. Each answer is kept, so a stopped run goes on."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
 
+import lmdb
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from PIL import Image
 from tqdm import tqdm
-from transformers import AutoModel, AutoTokenizer
+from xxhash import xxh3_128_digest
 
-TEACHER = "google/siglip-base-patch16-224"
-_PROMPTS = ("a photo of {}.", "a photo of a {}.", "this is a picture of the {}.", "{}")
+from pixhound.common.cores import usable_cores
+from pixhound.neural.files import fetch, fingerprint_of
+from pixhound.neural.loading import encoder_for
 
+TEACHER = "google/siglip2-base-patch16-224"
 
-def _unit(vectors: Any) -> NDArray[np.float32]:
-    return torch.nn.functional.normalize(vectors.float()).numpy()
-
-
-@torch.inference_mode()
-def embed_photos(photos: list[Image.Image]) -> NDArray[np.float32]:
-    model = AutoModel.from_pretrained(TEACHER, dtype=torch.bfloat16).vision_model
-    embeddings = []
-    for start in tqdm(range(0, len(photos), 16), "teacher"):
-        pixels = np.array([photo.resize((224, 224), Image.Resampling.BICUBIC) for photo in photos[start : start + 16]])
-        scaled = torch.from_numpy(pixels).permute(0, 3, 1, 2) / 127.5 - 1
-        embeddings.append(_unit(model(pixel_values=scaled.bfloat16()).pooler_output))
-    return np.concatenate(embeddings)
+Item = TypeVar("Item")
 
 
-@torch.inference_mode()
-def embed_words(words: list[str]) -> NDArray[np.float32]:
-    """Each word's vector, averaged over a few phrasings."""
-    model = AutoModel.from_pretrained(TEACHER, dtype=torch.bfloat16).text_model
-    tokenizer = AutoTokenizer.from_pretrained(TEACHER)
-    embeddings = []
-    for word in tqdm(words, "words"):
-        tokens = tokenizer([prompt.format(word) for prompt in _PROMPTS], padding="max_length", return_tensors="pt")
-        embeddings.append(_unit(model(input_ids=tokens["input_ids"]).pooler_output).mean(axis=0))
-    return _unit(torch.from_numpy(np.stack(embeddings)))
+class Teacher:
+    def __init__(self, cache: Path) -> None:
+        fingerprint = fingerprint_of(fetch(TEACHER))
+        self._encoder = encoder_for(TEACHER, fingerprint)
+        self._answers = lmdb.open(str(cache / f"teacher-{fingerprint}"), map_size=1 << 35, sync=False)
+
+    def pictures(self, images: Sequence[Image.Image]) -> NDArray[np.float32]:
+        return self._ask(images, Image.Image.tobytes, lambda image: self._encoder.embed_images([image])[0])
+
+    def texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return self._ask(texts, str.encode, self._encoder.embed_text)
+
+    def _ask(
+        self, items: Sequence[Item], content: Callable[[Item], bytes], embed: Callable[[Item], NDArray[Any]]
+    ) -> NDArray[np.float32]:
+        def answer(item: Item) -> NDArray[np.float16]:
+            key = xxh3_128_digest(content(item))
+            with self._answers.begin() as reading:
+                vector = reading.get(key)
+            if vector is None:
+                vector = embed(item).astype("<f2").tobytes()
+                with self._answers.begin(write=True) as writing:
+                    writing.put(key, vector)
+            return np.frombuffer(vector, "<f2")
+
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            return np.array(list(tqdm(pool.map(answer, items), "teacher", len(items), mininterval=10)), np.float32)

@@ -172,11 +172,11 @@ def test_a_sheet_replaces_a_sheet_but_never_a_photo(default_index, tmp_path):
 
 
 def test_text_searches_import_nothing_heavy(default_index):
-    code = "import sys, pixhound; pixhound.Collection().search('snow, blue top'); print(*sys.modules)"
+    code = "import sys, pixhound; pixhound.Collection().search('a red car in the snow, blue top'); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert not {"numba", "PIL", "sklearn", "scipy", "fastapi", "matplotlib"} & set(loaded)
+    assert not {"numba", "onnxruntime", "PIL", "sklearn", "scipy", "fastapi", "matplotlib"} & set(loaded)
 
 
 def test_version_and_help():

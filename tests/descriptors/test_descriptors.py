@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from helpers import contents, flat, kinds, links, names, scene
+from PIL import Image
 
 from pixhound import Collection, StoreError
 from pixhound.descriptors.base import Descriptor
 from pixhound.descriptors.registry import DESCRIPTORS
+from pixhound.descriptors.scene import scene_vectors
 from pixhound.indexing import completion
 from pixhound.store.codec import FeatureSpec
 
@@ -92,3 +94,8 @@ def test_a_model_of_another_size_with_one_root_offline(indexed, library, install
     (tmp_path / "unplugged").rename(away.parent)
     assert (photos.index().incomplete, photos.search(like=away).notes) == (0, ())
     assert links(photos, away)["mine"] == (1, "tag")
+
+
+def test_a_scene_vector_does_not_depend_on_its_batch(scenes):
+    batch = np.array([Image.open(path).resize((224, 224)) for path in sorted(scenes.rglob("*1.jpg"))])
+    assert (scene_vectors(batch) == np.vstack([scene_vectors(square[None]) for square in batch])).all()

@@ -1,5 +1,6 @@
 """The formats' public test files, and labelled photo sets."""
 
+import io
 import os
 
 import numpy as np
@@ -95,8 +96,8 @@ def test_raw_is_the_picture_not_its_thumbnail(formats, tmp_path):
         ("corel1k", "paper", "colour", 0.45, 0.51),
         ("corel1k", "paper", "texture", 0.36, 0.45),
         ("scene8", "paper", "colour", 0.30, 0.36),
-        ("corel1k", "default", "scene", 0.83, 1),
-        ("scene8", "default", "scene", 0.83, 1),
+        ("corel1k", "default", "scene", 0.96, 1),
+        ("scene8", "default", "scene", 0.88, 1),
     ],
 )
 def test_precision_at_twenty(data, tmp_path, name, preset, by, low, high):
@@ -105,3 +106,10 @@ def test_precision_at_twenty(data, tmp_path, name, preset, by, low, high):
     found = photos.search_many([{"like": query} for query in queries], by=by)
     same = [hit.path.parent == query.path.parent for query, hits in zip(queries, found, strict=True) for hit in hits]
     assert low <= np.mean(same) <= high
+
+
+def test_a_smaller_recompressed_copy_finds_its_original_first(data, tmp_path):
+    (photos := Collection(tmp_path / "i")).index(data / "corel1k/horses", data / "corel1k/flowers")
+    for hit in everything(photos)[::4]:
+        load(hit.path, inside(288)).image.save(copy := io.BytesIO(), "JPEG", quality=60)
+        assert photos.search(like=copy.getvalue(), limit=1)[0].id == hit.id

@@ -133,11 +133,11 @@ def test_similar_names_are_different_tags(photos, one, other):
 
 
 def test_a_plural_falls_back_on_the_tag_with_a_note(photos):
-    photos.tag("puppy", 1)
-    hits = photos.search("puppies")
-    assert (hits[0].id, hits.notes) == (1, ("there is no keyword 'puppies', so 'puppy' was used",))
+    photos.tag("zorby", 1)
+    hits = photos.search("zorbies")
+    assert (hits[0].id, hits.notes) == (1, ("there is no keyword 'zorbies', so 'zorby' was used",))
     photos.tag("Marie", 2)
-    for text in ("Mary", "tag:puppies"):
+    for text in ("Mary", "tag:zorbies"):
         with pytest.raises(UsageError, match="unknown word"):
             photos.search(text)
 
@@ -195,7 +195,7 @@ def test_a_removed_photo_stays_out_when_a_folder_is_renamed(indexed, library, tm
     assert "secret" not in shown
     assert "affair" not in shown
     with pytest.raises(UsageError, match="see `pixhound keywords list`"):
-        indexed.search("affai")
+        indexed.search("tag:affai")
     indexed.index(new if renamed else new / "private")
     assert names(indexed.search("tag:affair")) == ["secret"]
 

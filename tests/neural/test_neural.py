@@ -13,10 +13,7 @@ from PIL import Image
 from skimage import data as skimage_data
 
 from pixhound import Collection, PixhoundError
-from pixhound.demo.scenes import draw_folder
 from pixhound.descriptors.neural import DEFAULT_MODEL, Neural
-from pixhound.descriptors.scene import Network
-from pixhound.descriptors.texture import Codebook
 from pixhound.neural import files
 from pixhound.schema.schema import read_schema
 
@@ -82,7 +79,7 @@ def test_embeddings_agree_with_transformers(neural, tmp_path):
 @real_model
 def test_queries_need_no_torch_and_plain_ones_no_model(neural):
     code = "import sys, pixhound; pixhound.Collection(sys.argv[1]).search(sys.argv[2]); print(*sys.modules)"
-    for text, expected in (("snow, blue top", set()), ("a tabby kitten", {"onnxruntime"})):
+    for text, expected in (("red, blue top", set()), ("a tabby kitten", {"onnxruntime"})):
         loaded = subprocess.run(
             [sys.executable, "-P", "-c", code, neural.path, text], capture_output=True, text=True, check=True
         )
@@ -99,12 +96,13 @@ def test_an_interrupted_pass_hides_no_photo_and_resumes(neural, scenes, monkeypa
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Encoder, "embed_images", interrupt)
         neural.index(scene(scenes, "desert-01"))
-    hits = neural.search("a tabby kitten")
+    assert "so scene was used" in neural.search("a tabby kitten").notes[0]
+    hits = neural.search("a tabby kitteh")
     assert (len(hits), names(hits)[-1]) == (7, "desert-01")
     assert "the neural vector is missing for 1 photo" in hits.notes[0]
     assert "so scene was used" in neural.search(like=1).notes[0]
     assert json.loads(run("index", "--index", neural.path, "--format", "json").stdout)["embedded"] == 1
-    assert neural.search("a tabby kitten").notes == ()
+    assert neural.search("cat").notes == ()
 
 
 @real_model
@@ -128,13 +126,20 @@ def test_a_clip_model_from_a_folder_replaces_the_embeddings(neural, tmp_path, mo
 
 
 @real_model
-def test_training_from_nothing_makes_models_that_run(tmp_path):
-    draw_folder(tmp_path / "photos", 8, (128, 128))
-    command = [sys.executable, "-m", "pixhound.training", "photos", "--out", "models", "--epochs", "20"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    paths = sorted((tmp_path / "photos").rglob("*.jpg"))
-    network = Network(dict(np.load(tmp_path / "models/scene.npz")))
-    vectors = network.vectors(np.array([Image.open(path) for path in paths])).astype(float)
-    nearest = np.argsort(-vectors @ vectors.T)[:, 1]
-    assert np.mean([path.parent == paths[other].parent for path, other in zip(paths, nearest, strict=True)]) > 0.9
-    assert Codebook.from_bytes((tmp_path / "models/codebook.npz").read_bytes()).photos == 43
+def test_the_larger_model_answers_known_words_too_and_can_be_taught(neural, built):
+    scene_only = Collection(built / "scene-only")
+    scene_only.index(built / "photos")
+    assert names(neural.search("kitten"))[0] == "chelsea"
+    assert neural.search("kitten")[0].score != scene_only.search("kitten")[0].score
+    neural.feedback("kitten", good=[built / "photos/coffee.png"], bad=[built / "photos/chelsea.png"])
+    assert (names(neural.search("kitten"))[0], len(neural.search("kitten"))) == ("coffee", 5)
+
+
+@real_model
+def test_siglip_2_reads_other_languages(neural):
+    assert neural.index(model="google/siglip2-base-patch16-224").embedded == 6
+    for name, texts in {
+        "chelsea": ["eine getigerte Katze", "子猫"],
+        "coffee": ["una taza de café", "чашка кофе"],
+    }.items():
+        assert [names(neural.search(text))[0] for text in texts] == [name] * 2

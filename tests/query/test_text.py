@@ -10,11 +10,13 @@ from pixhound.query.filters import date, glob_pattern, period
 from pixhound.query.parse import KnownWords, parse
 from pixhound.query.tree import Colour, FreeText, Word, label
 
-SPELLINGS = {
-    words.key(w): w
-    for w in ["sunset", "sea", "blue sky", "cloud", "snow", "beach", "red deer", "orange", "東京", "prairie", "forest"]
-}
-KNOWN = KnownWords(SPELLINGS)
+STORED = ["sunset", "sea", "blue sky", "cloud", "snow", "beach", "red deer", "orange", "東京", "prairie", "forest"]
+SPELLINGS = {words.key(word): word for word in STORED}
+KNOWN = KnownWords(SPELLINGS)  # as under the paper preset, where no word is built in
+
+
+def terms(text, known=KNOWN, unknown="refuse"):
+    return parse(text, known, unknown).terms
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,7 @@ KNOWN = KnownWords(SPELLINGS)
     ],
 )
 def test_everyday_phrasing(text, expected):
-    assert list(map(label, parse(text, KNOWN))) == expected
+    assert list(map(label, terms(text))) == expected
 
 
 @pytest.mark.parametrize(
@@ -63,15 +65,15 @@ def test_everyday_phrasing(text, expected):
         ('"orange"', Word("orange")),
         ('tag:"red deer"', Word("red deer", tagged=True)),
         ("snow", Word("snow")),
-        ("colour:snow", Colour("snow", rgb=(255, 250, 250))),
+        ("colour:snow", Colour("snow", rgb=(255, 250, 250), is_explicit=True)),
         ("forest green", Colour("forest green", rgb=(34, 139, 34))),
         ("navy blue", Colour("navy blue", rgb=(0, 0, 128))),
         ("dark blue", Colour("dark blue", "blue", "dark")),
-        ("#F80", Colour("#f80", rgb=(255, 136, 0))),
+        ("#F80", Colour("#f80", rgb=(255, 136, 0), is_explicit=True)),
     ],
 )
 def test_what_a_word_is_read_as(text, term):
-    assert parse(text, KNOWN) == (term,)
+    assert terms(text) == (term,)
 
 
 @pytest.mark.parametrize(
@@ -94,14 +96,14 @@ def test_mistakes_are_named(text, message):
 
 
 def test_with_a_neural_model_a_clause_with_strange_words_is_free_text():
-    assert parse("a red dog on the beach, blue top", KNOWN, "describe") == (
+    assert terms("a red dog on the beach, blue top", KNOWN, "describe") == (
         FreeText("a red dog on the beach"),
         Colour("blue", "blue", place=(1, 2)),
     )
 
 
 SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light over'
-PIECES = [*SPELLINGS.values(), *SYNTAX.split(), "\0", "\udc80"]
+PIECES = [*SPELLINGS.values(), *SYNTAX.split(), *"dog car up of while oranges salmon".split(), "\0", "\udc80"]
 
 
 @settings(max_examples=600)

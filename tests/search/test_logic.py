@@ -22,7 +22,7 @@ def test_or_scores_the_best_of_its_sides(photos, first, second):
 
 
 def test_or_finds_both_kinds_and_says_what_each_rests_on(photos):
-    assert kinds(photos.search("snow or desert", limit=12)) == {"snow", "desert"}
+    assert kinds(photos.search("snow or desert", limit=8)) == {"snow", "desert"}
     photos.tag("anna", 1)
     assert [hit.match for hit in photos.search("snow or tag:anna", limit=2)] == ["tag", "guess"]
 

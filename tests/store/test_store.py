@@ -23,7 +23,7 @@ KILLS = int(os.environ.get("PIXHOUND_TEST_KILLS", 9))
 VICTIM = """
 import itertools, sys, pixhound
 from pixhound.indexing import extract, train, writer
-from pixhound.kernels import colour, copies, network, texture
+from pixhound.kernels import colour, copies, texture
 import faiss, sklearn.cluster
 writer.COMMIT_EVERY = 0.02
 photos, (job, folder, word) = pixhound.Collection(sys.argv[1]), sys.argv[2:]
