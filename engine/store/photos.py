@@ -145,7 +145,9 @@ class PhotoTables(Transaction):
     def put_attributes(self, record: Record, attributes: Attributes) -> None:
         key, tables = ID.pack(record.id), self.attribute_tables()
         for table, value in attributes.items():
-            self._txn.put(key, value, db=self._db[table])
+            # Appending packs pages fully. It is refused for any but a new last id.
+            if not self._txn.put(key, value, append=True, db=self._db[table]):
+                self._txn.put(key, value, db=self._db[table])
         if record.retired or len(attributes) == len(tables) or len(self.attributes_of(record.id)) == len(tables):
             self._txn.delete(key, db=self._db["incomplete"])
         else:
