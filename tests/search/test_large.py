@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import contents, expanded, flat
+from helpers import contents, flat
 
 from pixhound import Collection
 from pixhound.bench import blends
@@ -61,10 +61,12 @@ def test_approximate_search_finds_nearly_all_and_pages_never_repeat(large, query
     "filters", [{"under": blends.folder_of(5000)}, {"date": "2011"}, {"tag": "tag150"}, {"glob": "IMG_00001?7.jpg"}]
 )
 def test_a_narrow_filter_returns_the_true_top(large, tmp_path, filters):
-    vectors = np.array(contents(large, tmp_path)["scene"], float)
+    vectors = np.array(contents(large, tmp_path)["colour"], float)
     allowed = np.array([hit.id for hit in large.search(**filters, limit=0)])
-    order = np.argsort(((vectors[allowed - 1] - expanded(vectors, 6)) ** 2).sum(axis=1), kind="stable")
-    assert [hit.id for hit in large.search(like=7, **filters)] == allowed[order][allowed[order] != 7][:20].tolist()
+    order = np.argsort(((vectors[allowed - 1] - vectors[6]) ** 2).sum(axis=1), kind="stable")
+    assert [hit.id for hit in large.search(like=7, by="colour", **filters)] == allowed[order][allowed[order] != 7][
+        :20
+    ].tolist()
 
 
 def test_a_tag_query_is_the_start_of_the_full_ranking(large):
