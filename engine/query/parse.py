@@ -209,7 +209,7 @@ def _phrase(phrase: list[str], key: str, known: KnownWords, has_share: bool) -> 
         len(phrase) <= 3 and phrase[0] not in PLACE_PHRASES and phrase[0] not in FILLERS
     )
     if may_be_colour and not is_thing and (colour := _css_colour(phrase, sure=len(phrase) == 1)):
-        return colour
+        return colour._replace(is_explicit=built_in is not None and not built_in.is_built_in(text))
     return Mark("word", text) if is_entry else None
 
 

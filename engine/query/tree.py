@@ -33,7 +33,7 @@ class Colour(NamedTuple):
     rgb: tuple[int, int, int] | None = None
     share: float | None = None
     place: Place = ANYWHERE
-    is_explicit: bool = False  # it was given as a code or after `colour:`, so it is never a word of a description
+    is_explicit: bool = False  # a code, a name after `colour:`, or one that no model knows: never part of a description
 
 
 class Word(NamedTuple):

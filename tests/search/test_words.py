@@ -73,6 +73,7 @@ def test_things_are_found(things, name, text):
         ("red centre, blue surround", ["red centre", "blue surround"]),
         ("blue over green", ["blue top", "green bottom"]),
         ("60% navy beach", ["60% navy", "beach"]),
+        ("steelblue sea", ["steelblue", "sea"]),
         ("dog #ff0000", ["dog", "#ff0000"]),
         ('"dog" "beach"', ["dog", "beach"]),
     ],
