@@ -13,7 +13,7 @@ from pixhound.descriptors.space import signed_bytes
 MODELS = Path(__file__).parents[1] / "models"
 # A scene vector says what a photo shows, and then how it looks. Words have a say in the first part only.
 MEANING_DIMENSIONS, LOOK_DIMENSIONS = 256, 64
-LENGTH = 160  # of every vector: as long as lets its largest numbers fit in a byte
+LENGTH = 160  # of every vector. Its numbers then fit in signed bytes, with little lost in rounding
 LONGEST_ENTRY = 3  # words
 
 
@@ -67,7 +67,9 @@ class Vocabulary:
         self.scene_model = str(arrays["scene_model"])  # the fingerprint of the network that it was fitted to
         self.spellings = Spellings(arrays["spellings"], arrays["entries"])
         self.concrete: list[str] = arrays["concrete"].astype(str).tolist()  # the words that `describe` may name
-        self.colours = frozenset(arrays["colours"].astype(str).tolist())  # CSS colours that are no thing
+        self.colours = frozenset(
+            arrays["colours"].astype(str).tolist()
+        )  # CSS names that mean only a colour, like "navy"
 
     @cached_property
     def _vectors(self) -> NDArray[np.int8]:
@@ -81,11 +83,10 @@ class Vocabulary:
         return self.spellings.entry(phrase) in self._concrete_entries
 
     def guess(self, words: Sequence[str]) -> Guess:
-        """A word in a clause has a vector for that, and a weight. At least one of the words must be known."""
+        """For one word, its own vector; for several, a weighted sum of their clause vectors. One must be known."""
         entries = self.spellings.entries_in(words)
-        vectors = self._vectors[self._arrays["clause_rows"][entries] if len(entries) > 1 else entries].astype(
-            np.float32
-        )
+        rows = self._arrays["clause_rows"][entries] if len(entries) > 1 else entries
+        vectors = self._vectors[rows].astype(np.float32)
         weights, levels = (self._arrays[name][entries].astype(np.float32) for name in ("weights", "levels"))
         direction = (weights / np.linalg.norm(vectors, axis=1)) @ vectors
         return self._guess_at(direction, float(np.average(levels, weights=weights)))

@@ -36,7 +36,8 @@ _TUNED_SHARE = 0.5
 _CLASS_NAME_SHARE = 0.25
 # The teacher is taken to see a thing in a picture at this cosine, with each vector less the mean of its kind.
 _SHOWN = 0.21
-_COMMON_SHARE = 0.25  # a thing is in at least this much of the share of pictures that the captions suggest
+# If captions name a thing in 40% of their photos, at least 40% times this of all pictures are taken to show it.
+_COMMON_SHARE = 0.25
 # How much of its direction in captions a word takes on when it stands alone.
 _CAPTIONS_SHARE = 0.5
 _MOST_COPIED = 4000  # pictures, from which the network learns what a copy is
@@ -122,7 +123,7 @@ class Recipe:
         spellings = self._word_list.spellings
         said = ({spellings.get(word) for text in captions.get(photo.name, ()) for word in text} for photo in photos)
         mentions = Counter(entry for entries in said for entry in entries)
-        # A common thing, such as a man, is seldom what a picture is most of, so it falls short of the usual cosine.
+        # A common thing, such as a man, is seldom a picture's main subject, so it falls short of the usual cosine.
         shares = [_COMMON_SHARE * mentions[name] / len(photos) for name in self._names]
         cuts = torch.stack([fits.quantile(1 - share) for fits, share in zip(self._fits.T, shares, strict=True)])
         is_seen = (self._fits >= _SHOWN) | (self._fits > cuts)
