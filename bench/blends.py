@@ -11,6 +11,8 @@ from pixhound.collection import Collection
 from pixhound.common.settings import PRESETS
 from pixhound.descriptors.vocabulary import LENGTH
 from pixhound.folder.handle import IndexFolder
+from pixhound.metadata.held import Metadata
+from pixhound.schema.fields import pack_fields
 from pixhound.schema.schema import new_schema, read_schema
 from pixhound.store.records import Attributes, Content, File, Link, Origin, Record
 from pixhound.store.tables import Tables
@@ -25,11 +27,17 @@ _CAMERAS: list[dict[int, Any]] = [
     {271: "Canon", 272: "Canon EOS R6", 34855: 800, 42036: "RF24-105mm F4 L IS USM"},
     {},
 ]
+PLACES = {
+    "Paris": (48.86, 2.35), "Kenya": (-1.29, 36.82), "Tokyo": (35.68, 139.75), "California": (37.77, -122.42),
+    "Lisbon": (38.72, -9.14), "Iceland": (64.14, -21.9), "Sydney": (-33.87, 151.21),
+}  # fmt: skip
+ALBUMS = "Ardennes Bruges Cornwall Dordogne Elba Faroes Gotland Hebrides Istria Jutland Karelia".split()
 _SHAPES = ((4000, 3000), (3000, 4000), (6000, 4000), (1920, 1080), (1080, 1080))
 
 
 def folder_of(number: int) -> str:
-    return f"/media/archive/pictures/{2005 + number // PER_FOLDER % 20}/event-{number // PER_FOLDER:06}"
+    event = number // PER_FOLDER
+    return f"/media/archive/pictures/{2005 + event % 20}/{ALBUMS[event % len(ALBUMS)]}-{event:06}"
 
 
 def real_features(photos: Collection) -> NDArray[Any]:
@@ -43,10 +51,15 @@ def real_features(photos: Collection) -> NDArray[Any]:
 
 
 def attributes_of(rows: NDArray[Any]) -> list[Attributes]:
-    """Such rows as a default index stores them, each with one of a few cameras."""
+    """Such rows as a default index stores them, each with one of a few cameras, and a phone's with a place."""
     schema = new_schema(PRESETS["default"])
     features = {each.table: each.spec.encode(rows[each.name]) for each in schema.ordinary}
-    fields = [{field.table: field.read(exif) for field in schema.file_fields} for exif in _CAMERAS]
+    held = (
+        Metadata(format="JPEG", exif=[exif], gps=[{2: latitude, 4: longitude}] if exif is _CAMERAS[0] else [])
+        for latitude, longitude in PLACES.values()
+        for exif in _CAMERAS
+    )
+    fields = [{schema.fields_table: pack_fields(metadata)} for metadata in held]
     return [
         {table: values[number] for table, values in features.items()} | fields[number % len(fields)]
         for number in range(len(rows))
@@ -75,6 +88,7 @@ def _blend(real: NDArray[Any], alike: NDArray[Any], count: int, random: np.rando
         + random.standard_normal(real["scene"][first].shape, np.float32) * real["scene"].std(axis=0) * 0.2
     )
     blends["scene"] = (scene * LENGTH / np.linalg.norm(scene, axis=1, keepdims=True)).round().clip(-127, 127)
+    blends["finish"] = real["finish"][first]
     # Equal parts of four unrelated outlines, so that no blend is another's near copy.
     outlines = real["outline"][random.integers(len(real), size=(4, count))].astype(np.float32) - 128
     blends["outline"] = (
@@ -99,12 +113,13 @@ def fill(index: IndexFolder, real: NDArray[Any], size: int) -> dict[int, str]:
         for number, attributes in enumerate(attributes_of(blends), start):
             taken = _TWENTY_YEARS[0] + number * (_TWENTY_YEARS[1] - _TWENTY_YEARS[0]) // size
             file = File(f"{folder_of(number)}/IMG_{number:07}.jpg".encode(), 3_000_000, taken * 10**9, number)
-            content = Content(os.urandom(16), *_SHAPES[number % len(_SHAPES)], taken, ())
+            content = Content(os.urandom(16), *_SHAPES[number % len(_SHAPES)], taken)
             tables.put_record(Record(id := tables.count_up("last_id"), file, content), None, attributes)
             if id in tags:
                 tables.set_link(tags[id], id, Link(1, Origin.TAG))
 
     with index.changing_photos(create=True) as store:
+        store.write(lambda tables: tables.set_note("rules", b"/media/archive/pictures", []))
         for start in range(0, size, _CHUNK):
             store.write(partial(add, start=start, blends=_blend(real, alike, min(_CHUNK, size - start), random)))
     return tags

@@ -64,7 +64,7 @@ def _writer_rate(scratch: Path, real: Collection) -> float:
     results = [
         Extracted(
             File(f"{blends.folder_of(number)}/IMG_{number:07}.jpg".encode(), 1, 1, number),
-            Content(os.urandom(16), 4000, 3000, None, ()),
+            Content(os.urandom(16), 4000, 3000, None),
             attributes[number % len(attributes)],
         )
         for number in range(_WRITTEN)

@@ -14,9 +14,9 @@ from pixhound.search.scorer import LIKELY
 
 
 def _search(photos: Collection, text: str, limit: int) -> Hits | None:
-    """None if the text is refused."""
+    """None if the text is refused. Names and folders hold the answers, so they are passed over."""
     try:
-        return photos.search(text, limit=limit)
+        return photos.search(text, limit=limit, visual=True)
     except UsageError:
         return None
 

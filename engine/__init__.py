@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pixhound.collection import Collection
     from pixhound.results import Hit, Hits
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "BusyError",
     "Collection",

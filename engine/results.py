@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pixhound.sources.keys import local_path
+from pixhound.sources.keys import local_path, shown
 
 
 class Hit:
@@ -18,7 +18,8 @@ class Hit:
         key: Its absolute path or URL, which names it in any call.
         path: The same as a Path for a local file, and otherwise None.
         score: From 0 to 1. It orders one query's hits.
-        match: What the query's keywords rest on: "tag", "feedback", "guess", "colour" or None.
+        match: What the least sure of the query's words rests on: "tag", "feedback", "guess", "colour", "date", a
+            field such as "folder" or "city", or None.
         parts: Each term's own score, with `explain=True`.
         metadata: Its fields, as they were at the search. One that the photo lacks is None.
     """
@@ -65,9 +66,22 @@ class Hit:
 HitSource = tuple[int, Callable[[int], dict[str, Any]]]  # the index's origin, and what reads a row's fields
 
 
-class Hits(list[Hit]):
-    """Results, best first. `notes` says where the query was not used exactly as written."""
+class ReadAs(NamedTuple):
+    """One term of a query's text, and what it was taken for, such as a "subject", a "date" or a "folder"."""
 
+    text: str
+    kinds: tuple[str, ...]
+
+
+class Copied(NamedTuple):
+    files: list[Path]  # the copy of each hit that could be read, which may have been there already
+    failed: list["Problem"]
+
+
+class Hits(list[Hit]):
+    """Results, best first. `reading` says how the text was read, and `notes` where it was not used as written."""
+
+    reading: tuple[ReadAs, ...] = ()
     notes: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()  # those that the request asked to have shown
 
@@ -87,6 +101,23 @@ class Hits(list[Hit]):
         from pixhound.images.sheet import contact_sheet, save
 
         save(contact_sheet({"": self}), path)
+
+    def copy_to(self, folder: str | os.PathLike[str]) -> Copied:
+        """Copy the hits' files into a folder. Nothing is overwritten: a name that is taken gets a number.
+
+        Args:
+            folder: It is made if need be. A file that it already holds under the same name is not copied again.
+
+        Returns:
+            The copies, and the hits that could not be read.
+
+        Raises:
+            PixhoundError: The folder cannot be written.
+        """
+        from pixhound.sources.copying import copy_into
+
+        copies, failures = copy_into([hit._key for hit in self], Path(folder).expanduser())
+        return Copied(copies, [Problem(shown(key), cause) for key, cause in failures])
 
     def _repr_html_(self) -> str:
         from pixhound.images.sheet import html
@@ -167,6 +198,7 @@ class Description(NamedTuple):
     keywords: list[PhotoKeyword]
     texture: list[int]
     rejected: list[str]  # keywords that the user has said do not fit
+    metadata: dict[str, Any]  # the fields that it has
 
 
 class Problem(NamedTuple):
@@ -186,6 +218,7 @@ class Report:
     embedded: int = 0  # photos that were given a neural vector
     completed: int = 0  # photos that were given other vectors or fields that they lacked
     skipped: list[Problem] = field(default_factory=list)
+    damaged_metadata: list[Problem] = field(default_factory=list)  # photos that were indexed without some of theirs
     offline: list[Path | str] = field(default_factory=list)
     waiting: int = 0  # photos whose files have gone, and whose tags wait for them
     incomplete: int = 0  # photos that still lack a vector or field
@@ -211,21 +244,22 @@ class Info(NamedTuple):
     incomplete: int  # photos that lack a vector or field
 
 
-def _plain_hit(hit: Hit, fields: tuple[str, ...]) -> dict[str, Any]:
+def _plain_hit(hit: Hit, hits: Hits) -> dict[str, Any]:
     found: dict[str, Any] = {"id": hit.id, "path": hit.key, "score": hit.score}
     if hit.match:
         found["match"] = hit.match
     if hit.parts:
         found["parts"] = hit.parts
-    if fields:
-        found["metadata"] = {name: hit.metadata[name] for name in fields}
+        found["reading"] = plain(hits.reading)
+    if hits.fields:
+        found["metadata"] = {name: hit.metadata[name] for name in hits.fields}
     return found
 
 
 def plain(value: Any) -> Any:
     """Any result as JSON-ready lists and dicts."""
     if isinstance(value, Hits):
-        return [_plain_hit(hit, value.fields) for hit in value]
+        return [_plain_hit(hit, value) for hit in value]
     if isinstance(value, Report):
         return plain(vars(value))
     if hasattr(value, "_asdict"):

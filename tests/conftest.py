@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from helpers import Visual
 from hypothesis import settings
 
 from pixhound import Collection
@@ -43,7 +44,7 @@ def prepared(scenes, tmp_path_factory):
 @pytest.fixture
 def photos(prepared, tmp_path):
     """A default index of the scenes, of this test's own."""
-    return Collection(shutil.copytree(prepared / "default", tmp_path / "index"))
+    return Visual(shutil.copytree(prepared / "default", tmp_path / "index"))
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ import sys
 import numpy as np
 from PIL import Image
 
+from pixhound import Collection
+
 COMMAND = [sys.executable, "-P", "-m", "pixhound"]
 
 
@@ -69,3 +71,13 @@ def expanded(vectors, row):
     moved = vectors[row] + 0.2 * cosines[near].clip(0) @ vectors[near]
     has_copy = cosines[near[0]] > 0.98 or cosines[near[0]] - cosines[near[1]] > 0.1
     return vectors[row] if has_copy else np.rint(moved * 160 / np.linalg.norm(moved))
+
+
+class Visual(Collection):
+    """Test pictures are named for what they show, so a search that read their names could hardly fail."""
+
+    def search(self, *text, **parameters):
+        return super().search(*text, **{"visual": True} | parameters)
+
+    def search_many(self, queries, **shared):
+        return super().search_many(queries, **{"visual": True} | shared)

@@ -84,7 +84,7 @@ class Reader:
             The hits, best first, with notes on anything that was not used as written.
 
         Raises:
-            UsageError: A parameter is wrong, or a word is unknown.
+            UsageError: A parameter is wrong, or nothing in the text is known.
             ImageError: An example cannot be read.
             NotIndexedError: An id names no photo.
         """

@@ -94,6 +94,10 @@ def _summarise(report: Report, format: o.ReportFormat, quiet: bool, opening: str
         say(f"skipped {printable(path)}: {cause}")
     if len(report.skipped) > _MOST_LISTED:
         say(f"and {len(report.skipped) - _MOST_LISTED:,} more: `pixhound info --failed` lists them")
+    for path, cause in report.damaged_metadata[:_MOST_LISTED]:
+        say(f"indexed {printable(path)}, but not all of its metadata: {cause}")
+    if len(report.damaged_metadata) > _MOST_LISTED:
+        say(f"and {len(report.damaged_metadata) - _MOST_LISTED:,} more: search with --where \"metadata_error != ''\"")
     if report.waiting:
         say(f"The tags of {counted(report.waiting, 'missing photo')} are waiting: `pixhound info` says which.")
     if report.incomplete:

@@ -17,7 +17,7 @@ def describe(
     format: o.Format = o.ReportFormat.table,
     index: o.Index = None,
 ) -> None:
-    """Show an image's colours by region, its keywords and its texture classes.
+    """Show an image's colours by region, its keywords, its texture classes and its fields.
 
     \b
       pixhound describe a.jpg
@@ -26,7 +26,10 @@ def describe(
     if format == "json":
         print_json(found)
         return
-    facts = [f"{found.width} x {found.height}", found.taken and f"taken {found.taken}", found.id and f"id {found.id}"]
+    fields = dict(found.metadata)
+    taken, source = fields.pop("taken", None), fields.pop("dated_by", None)
+    date = f"taken {taken} (by its {source})" if found.taken else taken and f"no date but its file's time, {taken}"
+    facts = [f"{found.width} x {found.height}", date, found.id and f"id {found.id}"]
     write(f"{printable(found.path or 'stdin')}\n{', '.join(fact for fact in facts if fact)}\n")
     for region, shares in found.shares.items():
         largest = sorted(shares.items(), key=lambda item: -item[1])
@@ -44,6 +47,8 @@ def describe(
         write(f"{'rejected':13} {', '.join(map(printable, found.rejected))}")
     classes = [f"{number}: {count}" for number, count in enumerate(found.texture, 1) if count]
     write(f"{'texture':13} {', '.join(classes) + ' (class: windows)' if classes else 'no classes trained yet'}")
+    for name, value in fields.items():
+        write(f"{name:13} {printable(str(value))}")
 
 
 def info(

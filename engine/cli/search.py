@@ -9,6 +9,7 @@ import typer
 
 from pixhound.cli import options as o
 from pixhound.cli.output import emit, print_csv, print_json, print_paths, print_table, say
+from pixhound.common.text import counted, printable
 from pixhound.errors import PixhoundError, UsageError
 from pixhound.query.parameters import refuse_unknown
 from pixhound.query.requests import SearchRequest
@@ -22,20 +23,22 @@ _LONGEST_LINE = 1 << 20
 
 @o.with_options_of(SearchRequest)
 def search(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="Words, colours and places.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to look for.")] = None,
     *,
     format: Annotated[o.ListFormat | None, o.option(help="[default: table on a terminal, paths in a pipe]")] = None,
     null: o.Null = False,
     sheet: o.Sheet = None,
+    copy_to: Annotated[str | None, o.option(metavar="DIR", help="Also copy the hits there; never overwrites.")] = None,
     preview: Annotated[bool, o.option("--preview", help="Show thumbnails in the terminal.")] = False,
     stdin: Annotated[bool, o.option("--stdin", help="Answer one JSON query per line; options are defaults.")] = False,
     index: o.Index = None,
     **query: Any,
 ) -> None:
-    """Find photos by words, colours, an example, marks and filters, in any mix. With none, list them.
+    """Find photos by words, names, dates, colours, an example, marks and filters, in any mix. With none, list them.
 
     \b
       pixhound search "a dog on the beach" --sheet dogs.png
+      pixhound search "elephants in Kenya, 2019, newest first" --copy-to elephants
       pixhound search "60% #1d4e89, orange top, no green"
       pixhound search --like a.jpg --good b.jpg --bad c.jpg
       pixhound search --date 2021-06 --orientation portrait -n 0
@@ -49,9 +52,15 @@ def search(
     query["like"] = query["like"] if stdin else o.image_argument(query["like"])
     photos = o.collection(index)
     if stdin:
+        if copy_to is not None:
+            raise UsageError("--copy-to takes one search, and cannot go with --stdin")
         _answer_lines(photos, query)
         return
+    if format == "json" and not query["fields"]:
+        query["fields"] = "all"
     hits, offset = photos.search(**query), query["offset"]
+    if query["explain"] and hits.reading:
+        say("read as: " + "; ".join(f"{text} ({', '.join(kinds)})" for text, kinds in hits.reading))
     for note in hits.notes:
         say(f"note: {note}")
     if sheet:
@@ -64,6 +73,19 @@ def search(
         show_thumbnails(hits, offset + 1)
     tabular = not null and (query["explain"] or hits.fields or sys.stdout.isatty())
     _print_hits(hits, format or (o.ListFormat.table if tabular else o.ListFormat.paths), null, offset)
+    if copy_to is not None:
+        _copy(hits, copy_to)
+
+
+def _copy(hits: "Hits", folder: str) -> None:
+    if not folder:
+        raise UsageError("--copy-to needs a folder")
+    files, failed = hits.copy_to(folder)
+    for path, cause in failed:
+        say(f"cannot read {printable(path)}: {cause}")
+    say(f"{counted(len(files), 'photo')} copied to {printable(folder)}.")
+    if failed:
+        raise PixhoundError(f"{counted(len(failed), 'photo')} could not be copied")
 
 
 def _print_hits(hits: "Hits", format: o.ListFormat, null: bool, offset: int) -> None:
@@ -107,6 +129,8 @@ def _answer_lines(photos: "Collection", defaults: dict[str, Any]) -> None:
             answer["ref"] = query.pop("ref", None)
             refuse_unknown(SearchRequest, query)
             answer["hits"] = hits = photos.search(**defaults | {k: v for k, v in query.items() if v is not None})
+            if hits.reading:
+                answer["reading"] = hits.reading
             if hits.notes:
                 answer["notes"] = hits.notes
         except PixhoundError as error:

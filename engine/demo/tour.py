@@ -27,7 +27,7 @@ def run_tour(folder: Path, tell: Callable[[str], None]) -> Tour:
     photos.tag("holiday", scenes["coast-01.jpg"], scenes["coast-02.jpg"])
     searches = {}
     queries: list[dict[str, Any]] = [
-        {"text": "sunset"},
+        {"text": "evening sky"},
         {"text": "blue top, green bottom"},
         {"like": "snow-01.jpg"},
         {"like": "desert-01.jpg", "by": "colour"},

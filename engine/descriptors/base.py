@@ -25,15 +25,19 @@ class Batch:
 
     def __init__(self, images: Sequence["Image"]) -> None:
         self.images = images
+        self._squares: dict[int, NDArray[np.uint8]] = {}
 
     def squares(self, side: int) -> NDArray[np.uint8]:
         from PIL.Image import Resampling
 
-        # They have been through one resampling already, and this filter blurs them least further.
-        size = (side, side)
-        return _stack([each if each.size == size else each.resize(size, Resampling.HAMMING) for each in self.images])
+        if side not in self._squares:
+            # They have been through one resampling already, and this filter blurs them least further.
+            size = (side, side)
+            images = [each if each.size == size else each.resize(size, Resampling.HAMMING) for each in self.images]
+            self._squares[side] = _stack(images)
+        return self._squares[side]
 
-    @cached_property
+    @property
     def thumbnails(self) -> NDArray[np.uint8]:
         return self.squares(THUMBNAIL_SIDE)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.common.text import unaccented
 from pixhound.descriptors.space import signed_bytes
 
 MODELS = Path(__file__).parents[1] / "models"
@@ -35,7 +37,7 @@ class Spellings:
         self._spellings, self._entries = spellings, entries
 
     def entry(self, phrase: str) -> int | None:
-        wanted = phrase.removesuffix("'s").encode(errors="replace")
+        wanted = unaccented(phrase).removesuffix("'s").encode(errors="replace")
         at = int(self._spellings.searchsorted(wanted[: self._spellings.itemsize]))
         return int(self._entries[at]) if at < len(self._entries) and self._spellings[at] == wanted else None
 
@@ -51,6 +53,12 @@ class Spellings:
 
     def entries_in(self, words: Sequence[str]) -> list[int]:
         return [each for each in self.read(words) if isinstance(each, int)]
+
+    def known_among(self, words: Sequence[str]) -> dict[str, int]:
+        """Those that are spellings, with their entries."""
+        wanted = np.array([word.encode(errors="replace") for word in words], bytes)
+        at = self._spellings.searchsorted(wanted.astype(self._spellings.dtype)).clip(max=len(self._entries) - 1)
+        return dict(compress(zip(words, self._entries[at].tolist(), strict=True), self._spellings[at] == wanted))
 
     def starting(self, letter: str) -> list[str]:
         first, end = self._spellings.searchsorted([letter.encode(errors="replace") + end for end in (b"", b"\xff")])
@@ -77,7 +85,7 @@ class Vocabulary:
 
     @cached_property
     def _concrete_entries(self) -> list[int]:
-        return [entry for word in self.concrete for entry in self.spellings.entries_in(word.split())]
+        return list(self.spellings.known_among(self.concrete).values())
 
     def is_concrete(self, phrase: str) -> bool:
         return self.spellings.entry(phrase) in self._concrete_entries

@@ -13,7 +13,7 @@ from PIL import Image
 from pixhound.common.settings import SCENE_SIDE, WINDOW
 from pixhound.common.text import printable
 from pixhound.errors import ImageError
-from pixhound.images import formats, metadata, srgb
+from pixhound.images import formats, srgb
 from pixhound.images.budget import MEMORY
 from pixhound.images.formats import MAX_PIXELS
 from pixhound.sources.access import READ_AT_ONCE, open_file
@@ -32,6 +32,7 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_ORIENTATION = 274
 _LIBRAW_TURNS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 
 # Pillow's remarks on odd metadata name no file, and the picture is read all the same.
@@ -42,9 +43,6 @@ class Picture(NamedTuple):
     image: Image.Image
     width: int  # of the full, upright photo
     height: int
-    taken: int | None
-    keywords: tuple[str, ...]
-    exif: dict[int, Any]
 
 
 def square(side: int) -> Sizing:
@@ -121,15 +119,22 @@ def _refuse_huge(width: int, height: int) -> None:
         raise ImageError(f"{width} x {height} pixels is outside the limit of 1 to {MAX_PIXELS:,}")
 
 
+def orientation_of(image: Image.Image) -> int:
+    """The EXIF orientation that its pixels still need. The decoders of TIFF and HEIC turn them themselves."""
+    if image.format not in ("TIFF", "HEIF") and (image.format != "JPEG" or image.info.keys() & {"exif", "xmp"}):
+        with contextlib.suppress(Exception):  # Pillow raises many kinds on damaged tags
+            if isinstance(orientation := image.getexif().get(_ORIENTATION), int):
+                return orientation
+    return 1
+
+
 def _picture(
     image: Image.Image, sizing: Sizing, head: bytes, draft: bool = True, cut_off: bool = False, turn: int | None = None
 ) -> Picture:
     width, height = image.size
     _refuse_huge(width, height)
     with MEMORY.reserve(width * height * 8 if image.format == "PNG" else 0):  # a PNG's EXIF may follow its pixels
-        exif = metadata.read_exif(image)
-    is_upright = image.format in ("TIFF", "HEIF")  # their decoders turn them
-    orientation = turn or (1 if is_upright else metadata.orientation_of(exif))
+        orientation = turn or orientation_of(image)
     sideways = 5 <= orientation <= 8
     upright = (height, width) if sideways else (width, height)
     target = sizing(*upright)
@@ -139,7 +144,7 @@ def _picture(
     needed = image.width * image.height * 8 + (width * height * 6 if image.info.get("progressive") else 0)
     with MEMORY.reserve(needed):
         image.load()
-        keywords, profile = metadata.embedded_keywords(image), image.info.get("icc_profile")
+        profile = image.info.get("icc_profile")
         box = decoded_part(image) if cut_off else drafted[1] if drafted else None
         small = srgb.resizable(image).resize(target, Image.Resampling.BILINEAR, box, reducing_gap=3)
         if draft and needed > READ_AT_ONCE:
@@ -147,7 +152,7 @@ def _picture(
     small = srgb.to_srgb(small, profile, head)
     if orientation in TURNS:
         small = small.transpose(TURNS[orientation])
-    return Picture(small, *upright, metadata.time_taken(exif), keywords, exif)
+    return Picture(small, *upright)
 
 
 def decoded_part(image: Image.Image) -> tuple[int, int, int, int]:
@@ -176,15 +181,12 @@ def raw_picture(file: BinaryIO, sizing: Sizing) -> Picture | None:
         upright = (sizes.height, sizes.width) if turn >= 5 else (sizes.width, sizes.height)
         wanted = max(sizing(*upright))
         image = _raw_preview(raw)
-        exif, keywords = read_header(file)
         if image is None or min(image.size) < min(wanted, *upright):
             with MEMORY.reserve(sizes.width * sizes.height * 8):
                 half = min(upright) >= 2 * wanted
                 image = Image.fromarray(raw.postprocess(half_size=half, use_camera_wb=True, user_flip=0))
         picture = _picture(image, lambda *_: sizing(*upright), b"", turn=turn)
-    return Picture(
-        picture.image, *upright, metadata.time_taken(exif) or picture.taken, keywords or picture.keywords, exif
-    )
+    return Picture(picture.image, *upright)
 
 
 def _raw_preview(raw: Any) -> Image.Image | None:
@@ -194,16 +196,6 @@ def _raw_preview(raw: Any) -> Image.Image | None:
         data = raw.extract_thumb().data
         return formats.open_image(io.BytesIO(data), data[:16]) if isinstance(data, bytes) else Image.fromarray(data)
     return None
-
-
-def read_header(file: BinaryIO) -> tuple[dict[int, Any], tuple[str, ...]]:
-    """A file's EXIF and keywords, without its pixels. A RAW file has them here only if it is TIFF on the outside."""
-    file.seek(0)
-    head = file.read(4096)
-    with contextlib.suppress(Exception):
-        image = formats.open_image(file, head)
-        return metadata.read_exif(image), metadata.embedded_keywords(image)
-    return {}, ()
 
 
 def _from_array(array: np.ndarray) -> Image.Image:

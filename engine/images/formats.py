@@ -15,6 +15,19 @@ if TYPE_CHECKING:
 MAX_PIXELS = 300_000_000
 
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_STARTS: dict[str, bytes | tuple[bytes, ...]] = {
+    "JPEG": b"\xff\xd8\xff", "PNG": b"\x89PNG", "GIF": b"GIF8", "BMP": b"BM", "TIFF": _TIFF,
+}  # fmt: skip
+_OPENERS = {
+    "JPEG": ("PIL.JpegImagePlugin", "JpegImageFile"),
+    "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
+    "WEBP": ("PIL.WebPImagePlugin", "WebPImageFile"),
+    "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
+    "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
+    "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
+    "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
+    "HEIC": ("pillow_heif", "HeifImageFile"),
+}
 _SUB_IMAGES = 330  # the TIFF tag under which DNG and most RAW formats keep the real picture
 
 
@@ -48,30 +61,19 @@ class _PixelLimit:
 PIXEL_LIMIT = _PixelLimit()
 
 
-def _opener(head: bytes) -> tuple[str, str] | None:
-    if head.startswith(b"\xff\xd8\xff"):
-        return "PIL.JpegImagePlugin", "JpegImageFile"
-    if head.startswith(b"\x89PNG"):
-        return "PIL.PngImagePlugin", "PngImageFile"
+def format_of(head: bytes) -> str:
+    """One of `_OPENERS`, or nothing."""
     if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
-        return "PIL.WebPImagePlugin", "WebPImageFile"
-    if head.startswith(b"GIF8"):
-        return "PIL.GifImagePlugin", "GifImageFile"
-    if head.startswith(b"BM"):
-        return "PIL.BmpImagePlugin", "BmpImageFile"
-    if head.startswith(_TIFF):
-        return "PIL.TiffImagePlugin", "TiffImageFile"
+        return "WEBP"
     if head[4:8] == b"ftyp" and head[8:12] != b"crx ":
         brands = head[8 : int.from_bytes(head[:4])]
-        if b"avif" in brands or b"avis" in brands:
-            return "PIL.AvifImagePlugin", "AvifImageFile"
-        return "pillow_heif", "HeifImageFile"
-    return None
+        return "AVIF" if b"avif" in brands or b"avis" in brands else "HEIC"
+    return next((format for format, starts in _STARTS.items() if head.startswith(starts)), "")
 
 
 def open_image(file: BinaryIO, head: bytes) -> "ImageFile":
     """Read the header. Naming the class keeps out every other Pillow plugin, such as the one that runs Ghostscript."""
-    opener = _opener(head)
+    opener = _OPENERS.get(format_of(head))
     if opener is None:
         raise ImageError("not an image in a supported format" if head else "the file is empty")
     file.seek(0)
@@ -83,7 +85,7 @@ def open_image(file: BinaryIO, head: bytes) -> "ImageFile":
 def may_be_raw(file: BinaryIO, head: bytes, name: bytes) -> bool:
     """Many RAW formats are TIFF on the outside, where Pillow would find only a thumbnail."""
     if not head.startswith(_TIFF):
-        return bool(head) and _opener(head) is None
+        return bool(head) and not format_of(head)
     if extension(name) not in (b"tif", b"tiff") or head[8:10] == b"CR":
         return True
     try:

@@ -7,7 +7,7 @@ from typing import Any
 from PIL import Image
 
 from pixhound.errors import ImageError
-from pixhound.images import decode, formats, metadata, srgb
+from pixhound.images import decode, formats, srgb
 from pixhound.images.extras import Extra, extras
 
 _RAW_SIDE = 1024  # a RAW file has no one rendering, so a finer look would only show the developer's choices
@@ -68,7 +68,7 @@ def _raw_extras(file: io.BytesIO, head: bytes) -> frozenset[Extra]:
 
 
 def _read(image: Image.Image, data: bytes, cut_off: bool) -> StoredImage:
-    frames, orientation = getattr(image, "n_frames", 1), metadata.orientation_of(metadata.read_exif(image))
+    frames, orientation = getattr(image, "n_frames", 1), decode.orientation_of(image)
     held = extras(image, data)  # before the pixels, since loading a TIFF closes its file
     image.load()
     shown = srgb.resizable(image.crop(decode.decoded_part(image)) if cut_off else image)
@@ -80,7 +80,7 @@ def _read(image: Image.Image, data: bytes, cut_off: bool) -> StoredImage:
     return StoredImage(
         pixels=srgb.to_srgb(shown, None if is_rgb else profile, b"" if profile else data[:4096]),
         format=image.format or "",
-        orientation=1 if image.format in ("TIFF", "HEIF") else orientation,  # their decoders turn them upright
+        orientation=orientation,
         alpha=None if alpha is None or alpha.getextrema() == (255, 255) else alpha,
         profile=profile if is_rgb else None,
         jpeg_options=_jpeg_options(image) if image.format == "JPEG" else None,

@@ -1,12 +1,15 @@
 """Tries suspect files in a child Python, where a decoder that dies or hangs takes nothing with it."""
 
+import contextlib
 import os
 import select
 import subprocess
 import sys
 
+from pixhound.errors import ImageError
 from pixhound.indexing import workers
 from pixhound.indexing.jobs import Failure, Job
+from pixhound.sources.access import open_file
 
 
 def find_killers(suspects: list[Job], jobs: list[Job], working_side: int) -> list[Failure]:
@@ -47,12 +50,14 @@ def _try(jobs: list[Job], working_side: int) -> list[Failure]:
 
 
 def _serve(working_side: int) -> None:
-    from pixhound.images.decode import working_size
-    from pixhound.indexing.extract import read
+    from pixhound.images.decode import decode, working_size
+    from pixhound.metadata.containers import read_file
 
     os.write(1, b".")
     for line in sys.stdin:
-        read(Job(bytes.fromhex(line), 0), working_size(working_side))
+        with contextlib.suppress(ImageError, OSError, MemoryError), open_file(path := bytes.fromhex(line))[0] as file:
+            read_file(file, path)
+            decode(file, path, working_size(working_side))
         os.write(1, b".")
 
 

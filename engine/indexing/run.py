@@ -100,7 +100,7 @@ class Run:
             self.adopt({"texture": codebook})
         with self._store.read() as tables:
             may_know = tables.size("contents") > 0 and self._pool.is_local
-        work = Extract(self.schema.ordinary, self.schema.file_fields, self._known if may_know else None)
+        work = Extract(self.schema.ordinary, self.schema.fields_table, self._known if may_know else None)
         try:
             for results in self._pool.results("indexing", work, jobs):
                 writer.add(results)
@@ -112,6 +112,7 @@ class Run:
             setattr(self.report, name, getattr(self.report, name) + writer.counts[name])
         failed = [Problem(shown(failure.path), failure.cause) for failure in writer.failures]
         self.report.skipped = sorted(self.report.skipped + failed, key=str)
+        self.report.damaged_metadata += writer.damaged_metadata
 
     def _known(self, digest: bytes) -> tuple[Content, Attributes] | None:
         """What is stored for some bytes, so that a moved, touched or copied file is not decoded again."""

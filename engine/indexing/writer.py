@@ -10,7 +10,9 @@ from pixhound.indexing.jobs import Failure
 from pixhound.indexing.plan import Plan
 from pixhound.indexing.upkeep import follow_removal, retire
 from pixhound.keywords.links import follow_file, has_user_work
+from pixhound.results import Problem
 from pixhound.segments.catalogue import write_segments
+from pixhound.sources.keys import shown
 from pixhound.store.environment import Store
 from pixhound.store.tables import Tables
 
@@ -32,6 +34,7 @@ class Writer:
         self._store, self._plan, self._placer = store, plan, Placer(plan)
         self.counts: Counter[str] = Counter()
         self.failures: list[Failure] = []
+        self.damaged_metadata: list[Problem] = []
         self._gone = set(plan.gone)
         self._waiting: list[Extracted | Failure] = []
         self._committed_at = time.monotonic()
@@ -48,6 +51,8 @@ class Writer:
         for item, (outcome, id) in zip(batch, outcomes, strict=True):
             if failure := _failure_of(item):
                 self.failures.append(failure)
+            if isinstance(item, Extracted) and item.problem and outcome != "kept out":
+                self.damaged_metadata.append(Problem(shown(item.file.path), item.problem))
             if outcome == "restored":
                 outcome = "moved" if id in self._gone or id in self._plan.changed else "added"
             if outcome == "removed":
@@ -71,9 +76,8 @@ class Writer:
             tables.set_note("failures", path, None)
         if isinstance(item, Extracted):
             outcome, id = self._placer.place(tables, item)
-            keywords = (*item.content.keywords, *item.sidecar_keywords)
-            if outcome != "kept out" and (outcome != "added" or keywords):
-                changed = follow_file(tables, id, keywords, remove=item.sidecar_failure is None)
+            if outcome != "kept out" and (outcome != "added" or item.keywords):
+                changed = follow_file(tables, id, item.keywords, remove=item.has_all_keywords)
                 outcome = "updated" if changed and outcome == "unchanged" else outcome
             return outcome, id
         # It may be half-written, and what comes next under this name must find the tags.

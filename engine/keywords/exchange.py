@@ -169,7 +169,7 @@ class _Finder:
                 tables.set_entry("waiting", record.id, True)
                 return record.id
         # The links of a photo that had gone wait here, as they did there, for its file to return.
-        content = Content(digest, 0, 0, None, ())
+        content = Content(digest, 0, 0, None)
         tables.put_record(waiting := Record(tables.count_up("last_id"), File(path, 0, 0, 0), content, State.GONE), None)
         tables.set_entry("waiting", waiting.id, True)
         return waiting.id

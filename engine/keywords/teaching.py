@@ -24,7 +24,9 @@ def untag(tables: Tables, keyword: str, records: list[Record]) -> None:
     schema = read_schema(tables)
     lexicon = Lexicon(tables, schema)
     meaning = lexicon.require(keyword, tagged=True)
-    spellings = meaning.keywords or (keyword,)
+    # Its plural may be meant too, but not a keyword that differs only in accents.
+    twins = [name for name in meaning.keywords if name != keyword and words.plain(name) == words.plain(keyword)]
+    spellings = [name for name in meaning.keywords if keyword not in meaning.keywords or name not in twins] or [keyword]
     present = {(name, each.id): link for each in records for name in spellings if (link := tables.link(name, each.id))}
     present = {key: link for key, link in present.items() if link.weight}
     named = [(spellings[0], record.id) for record in records]

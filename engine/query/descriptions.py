@@ -20,13 +20,17 @@ def _kind(item: Item) -> str:
     return item.kind if isinstance(item, Mark) else "term"
 
 
+def _text(item: Item) -> str:
+    return item.text if isinstance(item, Mark | Colour) else ""
+
+
 def _without_false_places(items: list[Item]) -> list[Item]:
     """In "a girl in a red top jumping off the edge of a pool", no word is a place in the picture."""
-    kinds = list(map(_kind, items))
-    for at, item in enumerate(items):
+    kinds, texts = list(map(_kind, items)), list(map(_text, items))
+    for at, text in enumerate(texts):
         if kinds[at] == "place" and "word" in kinds[:at]:
-            is_particle = item.text in _PARTICLES and kinds[at - 1] == "word"
-            is_part_of_a_thing = "word" in kinds[at:] and items[at + 1].text == "of"
+            is_particle = text in _PARTICLES and kinds[at - 1] == "word"
+            is_part_of_a_thing = "word" in kinds[at:] and texts[at + 1] == "of"
             run = takewhile(lambda kind: kind in ("word", *_GLUE), reversed(kinds[:at]))
             ends_a_sentence = list(run).count("word") > _MOST_PLACED
             kinds[at] = "word" if is_particle else "filler" if is_part_of_a_thing or ends_a_sentence else "place"
@@ -34,7 +38,7 @@ def _without_false_places(items: list[Item]) -> list[Item]:
     if content and "place" not in (content[0], content[-1]):  # a layout starts or ends with a place
         kinds = ["filler" if kind == "place" and "word" in kinds[:at] else kind for at, kind in enumerate(kinds)]
     return [
-        Mark(kind, item.text) if kind in ("word", "filler") else item for item, kind in zip(items, kinds, strict=True)
+        Mark(kind, _text(item)) if kind in ("word", "filler") else item for item, kind in zip(items, kinds, strict=True)
     ]
 
 
@@ -59,12 +63,12 @@ def join_descriptions(items: list[Item]) -> list[Item]:
     while at < len(items):
         item, kind, end = items[at], kinds[at], _end_of_description(kinds, at, is_negated)
         if kinds[at : at + 2] == ["colour", "linked"] and not is_negated and "share" not in kinds:
-            joined.append(Word(f"{item.text} {items[at + 1].text}"))  # beside the keyword itself, which comes next
+            joined.append(Word(f"{_text(item)} {_text(items[at + 1])}"))  # beside the keyword itself, which comes next
             joined.append(Mark("and", ""))
         elif end > at:
-            joined.append(Word(" ".join(each.text for each in items[at:end])))
+            joined.append(Word(" ".join(map(_text, items[at:end]))))
         elif kind != "filler":
-            joined.append(Word(item.text) if kind == "linked" else item)
+            joined.append(Word(_text(item)) if kind == "linked" else item)
         at = max(end, at + 1)
         # A negation goes on to the next term, and then over "and" and "or".
         is_term = end == at or kind in ("colour", "linked", "term")

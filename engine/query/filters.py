@@ -21,7 +21,9 @@ _DATE = re.compile(r"(\d{4})(?:[-/.:](\d\d?)(?:[-/.:](\d\d?)(?:[T ](\d\d?):(\d\d
 
 
 def under(folders: list[Any]) -> Condition:
-    return Or(tuple(Filter("under", os.fsdecode(canonical(folder))) for folder in folders))
+    keys = [os.fsdecode(canonical(folder)) for folder in folders]
+    names = [name if not name.startswith(("/", ".", "~")) else "" for name in map(os.fsdecode, folders)]
+    return Or(tuple(Filter("under", key, name.rstrip("/")) for key, name in zip(keys, names, strict=True)))
 
 
 def glob(patterns: list[Any]) -> Condition:

@@ -1,4 +1,4 @@
-"""The small words of a query: places, tones, joints and fillers."""
+"""The small words of a query: places, tones, joints, fillers, looks and orders."""
 
 from pixhound.colour.palette import NAMES
 from pixhound.colour.regions import PLACES
@@ -31,7 +31,7 @@ JOINTS |= dict.fromkeys(("no", "not", "without", "except", "nor"), "no")
 FILLERS = frozenset(
     "a an the of in on at to for by from near beside into is are it its that this some any very mostly "
     "mainly bright lot lots all please me my i want find show search photo photos picture pictures image images "
-    "pic pics shot shots scene scenes colour color colours colors coloured colored part area region".split()
+    "taken pic pics shot shots scene scenes colour color colours colors coloured colored part area region".split()
 )
 # These are fillers too, unless they are the user's own keywords.
 FUNCTION_WORDS = frozenset(
@@ -42,6 +42,31 @@ FUNCTION_WORDS = frozenset(
     "towards underneath until upon us via was we were what when where which while whilst who whom whose within would "
     "you your".split()
 )
+# Each with the look that it names.
+LOOKS = {
+    name: look
+    for look, names in {
+        "black and white": "black and white,black & white,black white,b&w,b & w,b w,bw,greyscale,grayscale",
+        "monochrome": "monochrome,monochromatic",
+        "sepia": "sepia,sepia toned,sepia tone",
+        "blurry": "blurry,blurred,out of focus,unfocused,unsharp",
+        "panorama": "panorama,panoramas,panoramic,pano,panos",
+    }.items()
+    for name in names.split(",")
+}
+# Each with the `sort` that it means.
+ORDERS = {
+    form.format(word): sort
+    for sort, names in {
+        "-taken": "newest,latest,most recent,recent",
+        "taken": "oldest,earliest",
+        "-size": "largest,biggest",
+        "size": "smallest",
+        "-rating": "best rated,top rated,highest rated",
+    }.items()
+    for word in names.split(",")
+    for form in ("{} first", "sorted by {}", "sort by {}", *["{}"] * (not sort.endswith("size")))
+} | dict.fromkeys(("by date", "sorted by date", "sort by date"), "-taken")
 
 
 def is_grammar(phrase: str) -> bool:

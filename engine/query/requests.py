@@ -23,7 +23,7 @@ class Filters:
     """Making a request checks its values, and joins its filters into `condition`."""
 
     under: AnyPath | Iterable[AnyPath] | None = parameter(
-        (), str, "Only photos in or below any of these folders.", metavar="DIR", condition=filters.under
+        (), str, "Only photos in or below a folder, by its path or name.", metavar="DIR", condition=filters.under
     )
     glob: str | Iterable[str] | None = parameter(
         (), str, "Only paths that end like '*.heic' or 'trips/*'.", metavar="PATTERN", condition=filters.glob
@@ -73,7 +73,7 @@ def _names(name: str, values: list[Any]) -> list[str]:
 
 @dataclass
 class SearchRequest(Filters):
-    text: str | None = parameter(None, str, "Words, colours and places.", check=_text)
+    text: str | None = parameter(None, str, "Subjects, names, dates, places and colours.", check=_text)
     _: KW_ONLY
     like: ImageLike = parameter(None, Image, "An example image.")
     by: str | None = parameter(None, str, "Compare by scene, colour, texture or neural.", metavar="WHAT", check=_text)
@@ -92,8 +92,11 @@ class SearchRequest(Filters):
         None, float, "Leave out hits below this score, from 0 to 1.", check=between(0, 1)
     )
     exact: bool = parameter(False, bool, "Never search approximately, however large the index.")
-    explain: bool = parameter(False, bool, "Show each term's own score.")
-    fields: str | Iterable[str] = parameter((), str, "Fields to show with each hit.", metavar="FIELD", check=_names)
+    visual: bool = parameter(False, bool, "Pass over names, folders, titles, captions, cameras and places.")
+    explain: bool = parameter(False, bool, "Show how the text was read, and each term's own score.")
+    fields: str | Iterable[str] = parameter(
+        (), str, "Fields to show with each hit, or all.", metavar="FIELD", check=_names
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

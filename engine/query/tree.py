@@ -1,7 +1,8 @@
 """A query as a tree. Terms are leaves that score photos, and conditions are leaves that a photo meets or fails."""
 
-from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from pixhound.colour.regions import ANYWHERE, Place, place_name
 
@@ -50,6 +51,27 @@ class FreeText(NamedTuple):
     text: str
 
 
+class Period(NamedTuple):
+    """From one second up to another, perhaps in some months only. A season's are six later south of the equator."""
+
+    start: float = -math.inf
+    end: float = math.inf
+    months: tuple[int, ...] = ()
+    is_season: bool = False
+
+
+class Fact(NamedTuple):
+    """Something known about a photo.
+
+    `kind` is "words" in its names and texts, a "camera", a "date", a "rating" or a "look". `value` is the `Period`,
+    the least rating or the look's name.
+    """
+
+    text: str
+    kind: str = "words"
+    value: Any = None
+
+
 class FieldName(NamedTuple):
     name: str
 
@@ -67,22 +89,40 @@ class Filter(NamedTuple):
 
     kind: str
     value: str
+    as_typed: str = ""  # a folder that was given by a relative path, which may be its bare name
 
 
-Term: TypeAlias = "Colour | Word | FreeText | And[Term] | Or[Term] | Not[Term]"
+Term: TypeAlias = "Colour | Word | Fact | FreeText | And[Term] | Or[Term] | Not[Term]"
 Condition: TypeAlias = "Compare | Filter | And[Condition] | Or[Condition] | Not[Condition]"
+
+
+def placed(term: Term, place: Place) -> Term:
+    """With a place added to each of its colours and words."""
+    match term:
+        case Colour() | Word():
+            return term._replace(place=tuple(sorted({*term.place, *place})))
+        case Not(child):
+            return Not(placed(child, place))
+        case And(children) | Or(children):
+            return replace(term, children=tuple(placed(child, place) for child in children))
+    return term
+
+
+def _bracketed(term: Term) -> str:
+    is_compound = isinstance(term, And) or (isinstance(term, Or) and len(set(map(label, term.children))) > 1)
+    return f"({label(term)})" if is_compound else label(term)
 
 
 def label(term: Term) -> str:
     """A term as a user would type it."""
     match term:
         case Not(child):
-            return f"no {label(child)}"
+            return f"no {_bracketed(child)}"
         case And(children):
             return ", ".join(map(label, children))
         case Or(children, sure_first):
-            return label(children[0]) if sure_first else " or ".join(map(label, children))
-        case FreeText(text):
+            return label(children[0]) if sure_first else " or ".join(dict.fromkeys(map(_bracketed, children)))
+        case FreeText(text) | Fact(text):
             return text
     share = f"{term.share * 100:g}% " if isinstance(term, Colour) and term.share is not None else ""
     return f"{share}{term.text} {place_name(term.place)}".strip()

@@ -1,8 +1,9 @@
-"""How text is cut into words, so that keywords and queries meet whatever their case, number or punctuation."""
+"""How text is cut into words, so that keywords and queries meet whatever their case, accents or number."""
 
 import re
 import unicodedata
 
+from pixhound.common.text import unaccented
 from pixhound.errors import UsageError
 
 MAX_KEYWORD_BYTES = 400
@@ -33,6 +34,10 @@ def split(folded: str) -> list[str]:
     return [word for match in _WORD.findall(folded) if (word := match.strip(".:!?'"))]
 
 
+def plain(folded: str) -> list[str]:
+    return split(unaccented(folded))
+
+
 def stem(word: str) -> str:
     """A form that a word shares with its plural. It need not be a word itself."""
     word = _IRREGULAR.get(word, word)
@@ -51,10 +56,10 @@ def stem(word: str) -> str:
 
 def key(folded: str) -> str:
     """What two spellings of one keyword have in common."""
-    return " ".join(map(stem, split(folded))) or folded
+    return " ".join(map(stem, plain(folded))) or folded
 
 
 def differ_in_number(first: str, second: str) -> bool:
     """Whether two spellings with one `key` are a singular and its plural. "Marie" and "Mary" are not."""
-    pairs = zip(split(first), split(second), strict=False)
+    pairs = zip(plain(first), plain(second), strict=False)
     return all(a == b or a.endswith("s") != b.endswith("s") or a in _IRREGULAR or b in _IRREGULAR for a, b in pairs)

@@ -39,21 +39,22 @@ def check(folder: IndexFolder) -> Checked:
 
 def _check_tables(tables: Tables) -> None:
     """Every record and attribute must decode, and every entry of another table must belong to a record."""
-    specs, linked, records = tables.get("attributes"), tables.linked_ids(), tables.records()
+    specs, former = tables.get("attributes"), tables.get("former", {})
+    linked, records = tables.linked_ids(), tables.records()
     expected = Counter({"contents": tables.size("photos")})
     while chunk := list(islice(records, _CHUNK)):
         if unlisted := next((record for record in chunk if not tables.is_listed(record)), None):
             raise ValueError(f"the record of {printable(unlisted.file.path)} disagrees with the look-up tables")
         ids, live = [record.id for record in chunk], {record.id for record in chunk if not record.retired}
         links, complete = sum(len(tables.links_of(id)) for id in linked.intersection(ids)), set(live)
-        for table, spec in specs.items():
+        for table, spec in (former | specs).items():
             values = tables.attribute(table, ids)
             if table.startswith("descriptor."):
                 FeatureSpec(**spec).decode(list(values.values()))
             else:
                 json.loads(b"[%b]" % b",".join(values.values()))
             expected[table] += len(values)
-            complete.intersection_update(values)
+            complete.intersection_update(live if table in former else values)
         expected.update(files=len(live), incomplete=len(live - complete), links=links, photo_keywords=links)
     for table, count in expected.items():
         if tables.size(table) != count:

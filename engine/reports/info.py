@@ -14,7 +14,6 @@ from pixhound.results import Info, Problem
 from pixhound.schema.schema import read_schema
 from pixhound.sources.keys import shown
 from pixhound.store.records import REMOVED
-from pixhound.store.transaction import FORMAT
 
 
 def info(folder: IndexFolder) -> Info:
@@ -24,7 +23,7 @@ def info(folder: IndexFolder) -> Info:
         return Info(
             path=folder.path,
             photos=tables.size("files"),
-            format=FORMAT,
+            format=tables.get("format"),
             settings=schema.settings._asdict(),
             roots={os.fsdecode(path): rule for path, rule in tables.notes("rules").items() if rule != REMOVED},
             offline=[shown(os.fsencode(root)) for root in tables.get("offline", [])],

@@ -2,43 +2,52 @@
 
 import json
 import math
-import time
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
+from pixhound.metadata.dates import on_the_wall_clock
+from pixhound.metadata.held import Metadata
 from pixhound.store.records import Record
 
-Exif = Mapping[int, Any]  # by tag number, from the main directory and the Exif one
+BY_FILE_TIME = "file time"
 
-_MAKE, _MODEL, _ISO, _LENS = 271, 272, 34855, 42036
-_LONGEST_TEXT = 256  # characters; a damaged tag can be of any length
+_DESCRIPTION, _MAKE, _MODEL, _RATING, _ISO, _LENS = 270, 271, 272, 18246, 34855, 42036
+_WINDOWS_TITLE, _WINDOWS_COMMENT, _WINDOWS_SUBJECT = 40091, 40092, 40095
+# What cameras write in place of a description, such as "OLYMPUS DIGITAL CAMERA" and "SONY DSC".
+_CAMERAS_OWN = r"(\S+ ){0,2}(digital (still )?camera|dsc( picture)?|action cam)\s*|default|null|dcf 1.0|dcim\\.*|<.*>"
+_LONGEST_TEXT = 2000  # characters; a damaged tag can be of any length
 
 
 class Field(NamedTuple):
-    """It is worked out from a photo's record, or else read from its file and stored.
+    """It is read from a photo's file and stored. If that gives nothing, it may be worked out from the photo's record.
 
     A time is in seconds since 1970, as read off a wall clock. A photo that lacks the field has None.
     """
 
     name: str
     type: Literal["number", "text", "time"]
-    of_record: Callable[[Record], float | bytes | None] | None = None
-    of_exif: Callable[[Exif], Any] | None = None
+    of_file: Callable[[Metadata], Any] | None = None
+    of_record: Callable[[Record], Any] | None = None
+    words: Literal["", "file", "text", "camera", "place"] = ""  # how a query's words find it, if they do
     fingerprint: str = "1"  # change it to have every file read again
 
-    @property
-    def table(self) -> str:
-        return f"field.{self.name}"
-
-    def read(self, exif: Exif) -> bytes:
-        """Its value as the store keeps it. A tag of the wrong kind counts as none."""
-        assert self.of_exif
+    def read(self, metadata: Metadata) -> Any:
+        """A tag of the wrong kind counts as none."""
+        assert self.of_file
         try:
-            value = self.of_exif(exif)
-            value = (_text(value) or None) if self.type == "text" else _number(value)
+            value = self.of_file(metadata)
+            return (_text(value) or None) if self.type == "text" else _number(value)
         except (TypeError, ValueError, IndexError, ZeroDivisionError):
-            value = None
-        return json.dumps(value).encode()
+            return None
+
+
+def pack_fields(metadata: Metadata) -> bytes:
+    """The values that are read from a file, as the store keeps them: a JSON list, less the nulls at its end."""
+    values = [field.read(metadata) for field in FIELDS if field.of_file]
+    while values and values[-1] is None:
+        values.pop()
+    return json.dumps(values, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
 def _text(value: Any) -> str:
@@ -47,35 +56,62 @@ def _text(value: Any) -> str:
 
 def _number(value: Any) -> float | None:
     number = float(value[0] if isinstance(value, tuple) else value)
-    return number if math.isfinite(number) else None
+    return None if not math.isfinite(number) else int(number) if number.is_integer() else number
 
 
-def exif_tag(number: int) -> Callable[[Exif], Any]:
-    return lambda exif: exif.get(number)
+def exif_tag(number: int) -> Callable[[Metadata], Any]:
+    return lambda metadata: metadata.tag(number)
 
 
 def _taken(record: Record) -> int:
-    """EXIF's time, else the file's."""
-    if record.content.taken is not None:
-        return record.content.taken
-    seconds = record.file.modified // 1_000_000_000
-    return seconds + time.localtime(seconds).tm_gmtoff
+    return on_the_wall_clock(record.file.modified // 10**9) if record.content.taken is None else record.content.taken
 
 
-def _camera(exif: Exif) -> str:
+def _camera(metadata: Metadata) -> str:
     """Some makers repeat their name in the model, as in "NIKON CORPORATION" and "NIKON D90"."""
-    make, model = _text(exif.get(_MAKE)), _text(exif.get(_MODEL))
+    make, model = metadata.text(_MAKE, "tiff:Make"), metadata.text(_MODEL, "tiff:Model")
     return model if model.lower().startswith(make.lower().partition(" ")[0]) else f"{make} {model}"
 
 
+def _title(metadata: Metadata) -> str:
+    return metadata.text("dc:title", "iptc:5", _WINDOWS_TITLE, "png:title", "photoshop:Headline", "iptc:105")
+
+
+def _caption(metadata: Metadata) -> str:
+    names = ("dc:description", "iptc:120", "takeout:description", "png:description")
+    texts = [*map(metadata.text, names), *map(metadata.text, (_DESCRIPTION, _WINDOWS_COMMENT, _WINDOWS_SUBJECT))]
+    for text in texts:
+        if text and not re.fullmatch(_CAMERAS_OWN, text, re.IGNORECASE):
+            return text
+    return ""
+
+
+# Those that most files have come first, which keeps the stored lists short.
 FIELDS = [
-    Field("name", "text", lambda record: record.file.path.rpartition(b"/")[2]),
-    Field("folder", "text", lambda record: record.file.path.rpartition(b"/")[0]),
-    Field("taken", "time", _taken),
-    Field("width", "number", lambda record: record.content.width),
-    Field("height", "number", lambda record: record.content.height),
-    Field("size", "number", lambda record: record.file.size),
-    Field("camera", "text", of_exif=_camera),
-    Field("lens", "text", of_exif=exif_tag(_LENS)),
-    Field("iso", "number", of_exif=exif_tag(_ISO)),
+    Field("name", "text", None, lambda record: record.file.path.rpartition(b"/")[2], "file"),
+    Field("folder", "text", None, lambda record: record.file.path.rpartition(b"/")[0], "file"),
+    Field("format", "text", lambda metadata: metadata.format, words="text"),
+    Field("taken", "time", lambda metadata: metadata.date and metadata.date.seconds, _taken),
+    Field(
+        "dated_by",
+        "text",
+        lambda metadata: metadata.date and metadata.date.source,
+        lambda record: BY_FILE_TIME if record.content.taken is None else "exif",
+    ),
+    Field("width", "number", None, lambda record: record.content.width),
+    Field("height", "number", None, lambda record: record.content.height),
+    Field("size", "number", None, lambda record: record.file.size),
+    Field("camera", "text", _camera, words="camera"),
+    Field("iso", "number", exif_tag(_ISO)),
+    Field("lens", "text", lambda metadata: metadata.text(_LENS, "exifEX:LensModel", "aux:Lens")),
+    Field("latitude", "number", lambda metadata: metadata.position and metadata.position.latitude),
+    Field("longitude", "number", lambda metadata: metadata.position and metadata.position.longitude),
+    Field("city", "text", lambda metadata: metadata.place.city, words="place"),
+    Field("region", "text", lambda metadata: metadata.place.region, words="place"),
+    Field("country", "text", lambda metadata: metadata.place.country, words="place"),
+    Field("location", "text", lambda metadata: metadata.place.others, words="place"),
+    Field("rating", "number", lambda metadata: metadata.text("xmp:Rating") or metadata.tag(_RATING)),
+    Field("title", "text", _title, words="text"),
+    Field("caption", "text", _caption, words="text"),
+    Field("metadata_error", "text", lambda metadata: "; ".join(dict.fromkeys(metadata.problems))),
 ]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pixhound.common.text import composed, printable
+from pixhound.common.text import printable
 from pixhound.errors import UsageError
 from pixhound.query.filters import glob_pattern, period
 from pixhound.query.tree import And, Compare, Condition, FieldName, Filter, Not, Or
@@ -31,8 +31,8 @@ _VALUES: dict[str, tuple[Any, str]] = {
     "number": (int | float, "a number"),
     "time": (str | int, "a date such as '2021-06'"),
 }
-# What parts the plain runs of a glob. Letters outside ASCII do too, since `re` and `casefold` differ on a few.
-_NOT_PLAIN = re.compile(r"\[.*\]|[*?/\[\]]|[^\1-\x7f]", re.DOTALL)
+_NOT_PLAIN = re.compile(r"\[.*\]|[*?/\[\]\0]", re.DOTALL)  # what parts the plain runs of a glob
+_ONE_STAR = re.compile(r"([^*?/\[\0]*)\*([^*?/\[\0]*)")
 
 
 def field_named(schema: Schema, name: str, hint: str = "") -> Field:
@@ -72,9 +72,11 @@ class Selected:
                     other = field_named(snapshot.schema, value.name, " (text needs quotes)")
                 self.fields.update(each.name for each in (field, other) if isinstance(each, Field))
                 return _comparison(field, symbol, other)
-            case Filter("under", folder):
+            case Filter("under", folder, name):
                 top = os.fsencode(folder).rstrip(b"/")
                 below = {segment: _folders_under(segment, top) for segment in snapshot.catalogue.alive}
+                if name and not any(folders.any() for folders in below.values()):
+                    below, folder = {segment: _folders_named(segment, name) for segment in below}, name
                 if not any(folders.any() for folders in below.values()):
                     self.notes.append(f"no photo is indexed under {printable(folder)}")
                 return lambda segment: segment.folders.rows_with(below[segment])
@@ -109,6 +111,14 @@ def _comparison(field: Field, symbol: str, value: Any) -> Test:
 
     def test(segment: Segment) -> Mask:
         column: Any = segment.fields[field.name]
+        if (
+            field.name == "folder"
+            and symbol in ("==", "!=")
+            and value
+            and not value.startswith("/")
+            and ":" not in value
+        ):
+            return segment.folders.rows_with(column.folded.holding(b"/%b\0" % fold(value)) == (symbol == "=="))
         passing: Mask = column.compare(symbol, segment.fields[value.name] if is_field else value)
         return passing
 
@@ -119,13 +129,30 @@ def _folders_under(segment: Segment, top: bytes) -> Mask:
     return segment.folders.exact.holding(b"\0%b/" % top) | segment.folders.exact.holding(b"\0%b\0" % top)
 
 
+def _folders_named(segment: Segment, name: str) -> Mask:
+    """Those whose paths end so, and those below them."""
+    folders = segment.folders.folded
+    return folders.holding(b"/%b/" % fold(name)) | folders.holding(b"/%b\0" % fold(name))
+
+
 def _matching(segment: Segment, glob: str) -> Mask:
-    """Matching a million paths one by one takes a second, so only those that hold its longest plain run are tried."""
-    names, folders, runs = segment.names, segment.folders, _NOT_PLAIN.split(glob.removeprefix("./"))
-    plain = max(runs, key=len)
-    if plain and glob == f"*{plain}":  # the commonest kind, which that alone settles
-        return names.rows_with(names.folded.holding(fold(plain) + b"\0"))
+    """Matching a million paths one by one takes a second, so the common kinds of pattern are settled by columns."""
+    names, folders, glob = segment.names, segment.folders, os.fsdecode(fold(glob))
+    if (parts := _ONE_STAR.fullmatch(glob)) and any(parts.groups()):
+        start, end = map(os.fsencode, parts.groups())
+        ending = names.folded.holding(end + b"\0") if end else np.ones(len(names.folded), bool)
+        if not start:
+            return names.rows_with(ending)
+        starting, run = np.zeros_like(ending), names.starting(start)
+        starting[run] = ending[run]
+        if end:  # the two must not overlap
+            starting[run] &= np.diff(names.folded.separators[run.start : run.stop + 1]) > len(start + end)
+        in_folder = folders.folded.holding(b"/" + start)  # a star crosses folders
+        found = names.rows_with(starting)
+        return found | (folders.rows_with(in_folder) & names.rows_with(ending)) if in_folder.any() else found
+    plain = max(_NOT_PLAIN.split(glob.removeprefix("./")), key=len)
     found = names.compare("contains", plain) | folders.compare("contains", plain)
-    matches = glob_pattern(glob).match
-    found[found] = [matches(composed(os.fsdecode(key))) is not None for key in segment.keys(np.flatnonzero(found))]
+    if glob != f"*{plain}*":
+        matches, keys = glob_pattern(glob).match, segment.keys(np.flatnonzero(found))
+        found[found] = [matches(os.fsdecode(fold(os.fsdecode(key)))) is not None for key in keys]
     return found

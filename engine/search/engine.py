@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.common.cores import usable_cores
-from pixhound.common.text import counted
 from pixhound.descriptors.base import Descriptor
 from pixhound.errors import UsageError
 from pixhound.query.requests import SearchRequest
 from pixhound.query.tree import And
 from pixhound.results import Hit, Hits
-from pixhound.search.binding import bind_text
+from pixhound.search.binding import bind_text, note_on_missing_neural
 from pixhound.search.conditions import EVERYTHING, field_named, select
 from pixhound.search.examples import Example
 from pixhound.search.expand import expanded
@@ -39,16 +38,19 @@ class Search:
     def __init__(self, request: SearchRequest, snapshot: Snapshot, tables: Tables) -> None:
         self._request, self._snapshot, schema = request, snapshot, snapshot.schema
         self.fetched: Fetched = {}
-        text, condition = bind_text(request.text or "", snapshot, tables), request.condition
-        self.query, self._is_guessing = text.root, text.is_guessing and not request.has_examples
-        if text.tags and (len(self.query.children) > 1 or request.has_examples):
+        text, condition = bind_text(request.text or "", request.visual, snapshot, tables), request.condition
+        self._text, self.query = text, text.root.unfiltered
+        if text.tags and (len(text.root.terms) > 1 or request.has_examples):
             # Beside other terms, `tag:` narrows the search first, so that no shortlist can miss its photos.
             condition = And(condition.children + text.tags)
         selected = select(condition, snapshot, tables)
-        self.selections, self._notes = selected.selections, text.notes + selected.notes
-        self._shown = tuple(field_named(schema, name).name for name in request.fields)
-        self._sort = request.sort and field_named(schema, request.sort.removeprefix("-")).name
-        self._fields = selected.fields.union(self._shown, [self._sort] if self._sort else ())
+        narrowed = (selection.narrowed(text.root.filters) for selection in selected.selections)
+        self.selections, self._notes = [each for each in narrowed if each.count], text.notes + selected.notes
+        named = tuple(field_named(schema, name).name for name in request.fields if name != "all")
+        self._shown = tuple(schema.fields) if "all" in request.fields else named
+        self._order = request.sort or text.sort or ""
+        self._sort = self._order and field_named(schema, self._order.removeprefix("-")).name
+        self._fields = selected.fields.union(named, text.reads, [self._sort] if self._sort else ())
         self._left_out: int | None = None
         self.decodes = False
         if request.has_examples:
@@ -74,7 +76,7 @@ class Search:
         if by is None and "neural" in descriptors:
             if not (lacking := sum(each.count - each.having("neural").count for each in self.selections)):
                 return descriptors["neural"]
-            self._notes.append(f"the neural vector is missing for {counted(lacking, 'photo')}, so {usual} was used")
+            self._notes.append(note_on_missing_neural(lacking, usual))
         if (chosen := descriptors.get(by or usual)) and chosen.is_searchable:
             return chosen
         if by == "neural":
@@ -119,19 +121,21 @@ class Search:
     def hits(self) -> Hits:
         request, hits = self._request, Hits()
         hits.notes, hits.fields = tuple(dict.fromkeys(self._notes)), self._shown
+        hits.reading = self._text.reading
         if not self.count:
             return hits
-        if self._sort and request.sort:
-            descending, least = request.sort.startswith("-"), LIKELY if request.min_score is None else request.min_score
+        if self._sort:
+            descending, least = self._order.startswith("-"), LIKELY if request.min_score is None else request.min_score
             best = sort_by(self._sort, descending, self.query, self.selections, self.count, least)
-            if request.min_score is None and len(best.ids) < self.count:
+            if request.min_score is None and len(best.ids) < self.count and self.query.children:
                 hits.notes += (
                     f"only the photos that score {LIKELY} or more were sorted: a lower min_score gives more",
                 )
         else:
             best = rank(self.query, self.selections, self.count, self.exact, self.fetched)
         scores = self.query.scores_from(best.raw)
-        if self._is_guessing and not self._sort and len(scores) and scores[0] < LIKELY:
+        is_guessing = self._text.is_guessing and not request.has_examples
+        if is_guessing and not self._sort and len(scores) and scores[0] < LIKELY:
             hits.notes += ("no photo is likely to fit, so these are only the best guesses",)
         page = (best.ids != (self._left_out or 0)).nonzero()[0][request.offset :][: request.limit or None]
         if request.min_score:
@@ -152,12 +156,15 @@ class Search:
         segment, rows = selection.segment, best.rows
         if not len(rows):
             return []
-        matches = self.query.matches(segment, rows) or repeat("")
+        matches = self._text.root.matches(segment, rows) or repeat("")
         source = repeat((self._snapshot.origin, segment.metadata))
         hits = list(map(Hit, best.ids.tolist(), segment.keys(rows), scores.tolist(), matches, source, rows.tolist()))
         if self._request.explain:
             block = Block(segment, rows)
-            parts = {child.label: child.score(block).clip(0, 1).tolist() for child in self.query.children}
+            parts = {
+                term.label: [1.0] * len(rows) if term.is_filter else term.score(block).clip(0, 1).tolist()
+                for term in dict.fromkeys([*self._text.root.terms, *self.query.children])
+            }
             for position, hit in enumerate(hits):
                 hit.parts = {label: values[position] for label, values in parts.items()}
         return hits

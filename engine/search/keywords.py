@@ -22,6 +22,7 @@ from pixhound.segments.shares import blend
 from pixhound.segments.snapshot import Snapshot
 from pixhound.store.records import Origin
 from pixhound.store.tables import Tables
+from pixhound.vectors.index import Rows
 
 _MOST_EXAMPLES = 24  # of linked and of rejected photos; each costs a distance for every row that is scored
 _SHARPNESS = 3.0  # twice that for a query's marks, since a word's own guess already covers the broad outline
@@ -55,6 +56,14 @@ class Keyword(Scorer):
 
     def likely_candidates(self, segment: Segment) -> RowList:
         return self._links[segment].best_first if segment in self._links else NO_ROWS
+
+    def rejects(self, segment: Segment, rows: Rows) -> NDArray[np.bool_]:
+        """Which of some rows the user has said it does not fit."""
+        rejected = np.zeros(len(segment.ids[rows]), bool)
+        if links := self._links.get(segment):
+            positions, which = links.among(slice(*rows.indices(len(segment))) if isinstance(rows, slice) else rows)
+            rejected[positions] = links.weights[which] == 0
+        return rejected
 
     def matches(self, segment: Segment, rows: RowList) -> list[str]:
         found = [self._unlinked_match] * len(rows)

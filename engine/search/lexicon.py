@@ -1,14 +1,17 @@
 """Everything that a typed word can stand for in one index."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pixhound.colour.palette import NAMES
 from pixhound.colour.table import starting_table
+from pixhound.common.text import unaccented
 from pixhound.descriptors.vocabulary import Vocabulary
 from pixhound.errors import UsageError
 from pixhound.query import words
 from pixhound.query.grammar import JOINTS, is_grammar
-from pixhound.query.parse import KnownWords, unknown_word
+from pixhound.query.known import KnownWords
+from pixhound.query.spelling import unknown_word
 from pixhound.schema.schema import Schema
 from pixhound.segments.snapshot import Snapshot
 from pixhound.store.tables import Tables
@@ -32,8 +35,11 @@ class Lexicon:
     def __init__(self, tables: Tables, schema: Schema) -> None:
         settings, self._vocabulary = schema.settings, vocabulary_of(schema)
         self._ever_stored, self._linked = tables.keywords(), tables.linked_keywords()
-        # The paper's rules add a new keyword that has no links yet.
-        self._colours = tables.keywords_in_use() if settings.learned else self._ever_stored
+        self._colours = {
+            keyword: colours
+            for keyword, colours in self._ever_stored.items()
+            if colours or keyword in self._linked or not settings.learned  # the paper's rules add one without links
+        }
         self._spellings: dict[str, list[str]] = {}
         for keyword in self._colours:
             self._spellings.setdefault(words.key(keyword), []).append(keyword)
@@ -54,6 +60,12 @@ class Lexicon:
     def is_concrete(self, text: str) -> bool:
         return self._vocabulary is not None and self._vocabulary.is_concrete(text)
 
+    def entries_among(self, words: Sequence[str]) -> dict[str, int]:
+        return self._vocabulary.spellings.known_among(words) if self._vocabulary else {}
+
+    def has_links(self, keywords: tuple[str, ...]) -> bool:
+        return not self._linked.isdisjoint(keywords)
+
     def spellings_like(self, word: str) -> list[str]:
         return self._vocabulary.spellings.starting(word[:1]) if self._vocabulary else []
 
@@ -65,8 +77,8 @@ class Lexicon:
         key, entries, stands_in = words.key(text), entries_for(self._vocabulary, text), False
         keywords = sorted(self._spellings.get(key, ()), key=lambda name: name != text)
         if not (entries or key in self._starting) or (tagged and text in self._linked):
-            alike = [name for name in keywords if words.split(name) == words.split(text)]  # but for punctuation
-            own = [text] if text in self._colours else alike
+            alike = [name for name in keywords if words.plain(name) == words.plain(text)]  # but for punctuation
+            own = [name for name in alike if unaccented(name) == unaccented(text)] if text in self._colours else alike
             stands_in = not own and not tagged
             keywords = [name for name in keywords if words.differ_in_number(name, text)] if stands_in else own
         elif entries:  # "glasses" has the stem of "glass", and "Julie" that of "July"

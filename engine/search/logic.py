@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from pixhound.search.scorer import BEST_GUESS, Guide, RowList, Scorer, Scores
+from pixhound.search.scorer import Guide, RowList, Scorer, Scores
 from pixhound.search.selection import Selection
 from pixhound.segments.block import Block
 from pixhound.segments.segment import Segment
@@ -15,7 +15,7 @@ NO_MATCH = -1
 _FLOOR = 1e-3  # added to each factor, so that photos which fail one term are still ordered by the others
 _LONG_PRODUCT = 8  # more factors of that size would underflow in float32
 _MOST_BRANCHES = 16  # each is searched apart, so beyond some number one scan is quicker
-_SURENESS = ("guess", "colour", "feedback", "tag", "").index
+_DOUBT = {"guess": 4, "colour": 3, "feedback": 2, "": 0}  # any other kind of match has 1
 
 
 class _Joint(Scorer):
@@ -28,15 +28,24 @@ class _Joint(Scorer):
 
 
 class AllOf(_Joint):
-    """The geometric mean of its children, so that each must fit. The root of every query is one of these."""
+    """The geometric mean of its children, so that each must fit. The root of every query is one of these.
+
+    Terms that are `filters` have no part in the mean, and only keep photos out.
+    """
 
     combine: np.ufunc = np.multiply
     _unmatched: np.ufunc = np.logical_or  # joins the failures of the required children
 
-    def __init__(self, children: list[Scorer]) -> None:
-        super().__init__(children)
-        self.is_required = any(child.is_required for child in children)
-        self._only = children[0] if len(children) == 1 else None
+    def __init__(self, terms: list[Scorer]) -> None:
+        super().__init__([term for term in terms if not term.is_filter])
+        self.terms, self.filters = terms, [term for term in terms if term.is_filter]
+        self.is_required = any(term.is_required for term in terms)
+        self._only = terms[0] if len(terms) == 1 and not self.filters else None
+
+    @cached_property
+    def unfiltered(self) -> "AllOf":
+        """It gives the same raw scores to the rows that pass the filters."""
+        return type(self)(self.children) if self.filters else self
 
     @property
     def guide(self) -> Guide | None:
@@ -57,9 +66,11 @@ class AllOf(_Joint):
 
     def raw(self, block: Block) -> Scores:
         """Values that order as the scores do and are cheaper. They are negative for a photo that is no match."""
-        if not self.children:
-            return np.ones(len(block), np.float32)
-        return self.raw_from([child.score(block) for child in self.children])
+        scores = [child.score(block) for child in self.children]
+        raw = self.raw_from(scores) if scores else np.ones(len(block), np.float32)
+        for each in self.filters:
+            raw = np.where(each.score(block), raw, NO_MATCH)
+        return raw
 
     def raw_from(self, scores: list[Scores]) -> Scores:
         failures = [each == 0 for child, each in zip(self.children, scores, strict=True) if child.is_required]
@@ -76,22 +87,22 @@ class AllOf(_Joint):
         return self.scores_from(self.raw(block))
 
     def negated(self) -> Scorer:
-        return AnyOf([child.negated() for child in self.children], type(self))
+        return AnyOf([term.negated() for term in self.terms], type(self))
 
     def matches(self, segment: Segment, rows: RowList) -> list[str] | None:
-        """A hit is only as sure as its least sure keyword."""
-        found = [matches for child in self.children if (matches := child.matches(segment, rows))]
+        """A hit is only as sure as its least sure term."""
+        found = [matches for term in self.terms if (matches := term.matches(segment, rows))]
         if len(found) < 2:
             return found[0] if found else None
-        return [min(each, key=_SURENESS) for each in zip(*found, strict=True)]
+        return [max(each, key=lambda match: _DOUBT.get(match, 1)) for each in zip(*found, strict=True)]
 
     def sure_candidates(self, selection: Selection, count: int, to_beat: float) -> RowList | None:
-        if not self.children:
+        if not self.terms:
             return selection.rows[:count]
         return self._only.sure_candidates(selection, count, to_beat) if self._only else None
 
     def branches(self) -> list[list[Scorer]] | None:
-        each = [child.branches() or [] for child in self.children]
+        each = [term.branches() or [] for term in self.terms]
         if not 0 < prod(map(len, each)) <= _MOST_BRANCHES:
             return None
         return [list(chain(*choice)) for choice in product(*each)]
@@ -110,12 +121,12 @@ class MeanOf(AllOf):
 
 
 class AnyOf(_Joint):
-    """The best of its children. With `sure_first`, all but the first count as guesses."""
+    """The best of its children. Each may have a weight."""
 
-    def __init__(self, children: list[Scorer], all_of: type[AllOf], sure_first: bool = False) -> None:
+    def __init__(self, children: list[Scorer], all_of: type[AllOf], weights: list[float] | None = None) -> None:
         super().__init__(children)
         self.is_required = all(child.is_required for child in children)
-        self._all_of, self._weights = all_of, [1, *[BEST_GUESS if sure_first else 1] * (len(children) - 1)]
+        self._all_of, self._weights = all_of, weights or [1] * len(children)
 
     def _each(self, block: Block) -> list[Scores]:
         return [weight * child.score(block) for weight, child in zip(self._weights, self.children, strict=True)]

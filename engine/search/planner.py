@@ -79,6 +79,8 @@ def _best_in(
     query: AllOf, selection: Selection, count: int, exact: bool, to_beat: float, fetched: Neighbours | None = None
 ) -> Scored:
     """Rows that include the selection's best `count`."""
+    if query.filters:
+        query, selection = query.unfiltered, selection.narrowed(query.filters)
     if (rows := query.sure_candidates(selection, count, to_beat)) is not None:
         return _score(query, selection, rows, count)
     guide = query.guide if query.guide and query.guide.decides else None
@@ -88,7 +90,7 @@ def _best_in(
     if guide and (found := _nearest(query, guide, selection, count, approximate, fetched)):
         return found
     branches = query.branches() if approximate else None
-    if branches and branches != [query.children]:
+    if branches and branches != [query.terms]:
         # Whatever is best under an `or` is best in one of its branches. The depth is fixed, so that pages agree.
         each = [_best_in(type(query)(leaves), selection, APPROXIMATE_DEPTH, False, NO_MATCH)[0] for leaves in branches]
         return _score(query, selection, np.unique(np.concatenate(each)), count)

@@ -1,6 +1,7 @@
 """What every node of a query does, once it is bound to one state of an index: score rows, and propose candidates."""
 
 from collections.abc import Callable, Sequence
+from collections.abc import Set as AbstractSet
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ RowList = NDArray[np.intp]
 NO_ROWS = np.empty(0, np.intp)
 LIKELY = 0.5  # a photo with this score for some words is likely to be right
 BEST_GUESS = 0.8  # guesses score below this, and photos that the user has linked to a keyword above it
+SURE = 0.85  # for a photo that is known to have a word, in its name for one. A tag scores 0.9 or more
 # A word's point is far from every photo, so the centroids order the cells poorly, and a search must read this many
 # times as many. To derive it, raise it until the recall of "keywords" in `bench scale` is above 0.95.
 EFFORT_FOR_WORDS = 8
@@ -43,6 +45,9 @@ class Scorer:
 
     label = ""
     is_required = False  # a photo that scores 0 is no match
+    is_filter = False  # it has `passing`, and beside other terms it only keeps photos out
+    read_as: tuple[str, ...] = ()  # the kinds of thing that its text was taken for
+    reads: AbstractSet[str] = frozenset()  # the fields and descriptors that it looks at, without comparing vectors
 
     @property
     def guide(self) -> Guide | None:

@@ -1,6 +1,7 @@
 """Which rows of each segment a query may return."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,12 @@ class Selection:
         if (lacking := self.segment.lacking.get(name)) is None:
             return self
         return Selection(self.segment, ~lacking if self.mask is None else self.mask & ~lacking)
+
+    def narrowed(self, filters: Sequence[Any]) -> "Selection":
+        """Those of its rows that are `passing` some filters."""
+        masks = [each.passing(self.segment, slice(None)) for each in filters]
+        masks += [] if self.mask is None else [self.mask]
+        return Selection(self.segment, reduce(np.logical_and, masks)) if filters else self
 
     @property
     def is_narrow(self) -> bool:

@@ -1,6 +1,6 @@
 """Turns records and their attributes into a segment's arrays."""
 
-import json
+import os
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixhound.colour.regions import REGIONS
-from pixhound.descriptors.base import Descriptor
 from pixhound.descriptors.colour import ColourShares
 from pixhound.schema.fields import Field
-from pixhound.schema.schema import Schema
+from pixhound.schema.schema import UNREAD, Schema
+from pixhound.segments import words
 from pixhound.segments.columns import NumberColumn, TextColumn
 from pixhound.segments.shares import accumulate
 from pixhound.store.arrays import Arrays
@@ -50,26 +50,19 @@ class Builder:
         self._columns["ids"][rows] = ids
         self._count += len(records)
 
-        def read(attribute: Descriptor | Field) -> dict[int, bytes]:
-            stored = self._schema.read(tables, attribute, ids)
-            if len(stored) < len(ids):
-                self._lacking[attribute.name][rows] = [id not in stored for id in ids]
-            return stored
-
         for name, descriptor in self._schema.descriptors.items():
-            if stored := read(descriptor):
+            if len(stored := self._schema.read(tables, descriptor, ids)) < len(ids):
+                self._lacking[name][rows] = [id not in stored for id in ids]
+            if stored:
                 features, having = descriptor.spec.decode(list(stored.values())), rows[~self._lacking[name][rows]]
                 self._vectors[name][having] = descriptor.vectors(features)
                 if descriptor is self._colour:
                     self._columns["shares"][..., having] = features.transpose(1, 2, 0)
                     self._columns["dominant"][:, having] = self._colour.dominant(features).T
-        for name, field in self._schema.fields.items():
-            if field.of_record:
-                values = list(map(field.of_record, records))
-            else:
-                stored = read(field)
-                values = json.loads(b"[%b]" % b",".join([stored.get(id, b"null") for id in ids]))
+        for name, values in self._schema.read_fields(tables, records).items():
             distinct = dict(zip(values, values, strict=True))
+            if UNREAD in distinct:
+                self._lacking[name][rows], distinct[UNREAD] = [value is UNREAD for value in values], None
             self._values[name] += map(distinct.__getitem__, values)  # equal values share one object
 
     def arrays(self, threads: int) -> Iterator[tuple[str, NDArray[Any]]]:
@@ -77,13 +70,17 @@ class Builder:
         accumulate(self._columns["shares"], self._colour.palette)
         for name in list(self._columns):
             yield name, self._columns.pop(name)[..., : self._count]
+        with_words: dict[Field, list[str]] = {}
         for name, lacking in self._lacking.items():
             lacking = lacking[: self._count]
             yield f"{name}.lacking", lacking if lacking.any() else lacking[:0]
             if field := self._schema.fields.get(name):
                 parts = (TextColumn if field.type == "text" else NumberColumn).pack(self._values.pop(name))
+                if field.words:
+                    with_words[field] = os.fsdecode(parts["exact"].tobytes()).split("\0")[1:-1]
             else:
                 having = np.flatnonzero(~lacking)
                 split = len(having) >= APPROXIMATE_FROM and self._schema.descriptors[name].is_searchable
                 parts = index.build(self._vectors.pop(name)[: self._count], threads, having if split else None)
             yield from ((f"{name}.{part}", array) for part, array in parts.items())
+        yield from ((f"words.{part}", array) for part, array in words.build(with_words).items())

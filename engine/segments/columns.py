@@ -5,40 +5,47 @@ import math
 import operator
 import os
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pixhound.common.text import composed
+from pixhound.common.text import unaccented
 from pixhound.store.arrays import Arrays
+from pixhound.vectors.index import Rows
 
 Mask = NDArray[np.bool_]
 
+_FEW_VALUES = 6  # to compare each row with each is quicker than a table
 _OPERATORS = {
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 
 
 def fold(text: str) -> bytes:
-    """The form in which text is compared, which is without regard to case."""
-    return os.fsencode(composed(text).casefold())
+    """The form in which text is compared, which is without regard to case or accents."""
+    return os.fsencode(unaccented(text.casefold()))
 
 
 class NumberColumn:
     def __init__(self, arrays: Arrays, name: str, is_time: bool) -> None:
-        self.values, self._is_time = arrays[f"{name}.values"], is_time
+        values, self._is_time = arrays[f"{name}.values"], is_time
+        self.values = values if len(values) > 1 else np.broadcast_to(values, len(arrays["ids"]))
 
     @staticmethod
     def pack(values: Sequence[float | None]) -> Arrays:
-        """NaN stands for none. If it can, it uses 32-bit integers, which compare twice as fast."""
+        """NaN stands for none. It uses the smallest type that holds them, and keeps just one if all are none."""
         numbers = np.array(values, np.float64)
-        are_small_integers = np.all((np.abs(numbers) < 1 << 31) & (numbers == numbers.round()))
-        return {"values": numbers.astype(np.int32) if are_small_integers else numbers}
+        if np.isnan(numbers).all():
+            return {"values": numbers[:1]}
+        with np.errstate(invalid="ignore", over="ignore"):
+            narrowed = (numbers.astype(type) for type in (np.int16, np.int32, np.float32))
+            return {"values": next((each for each in narrowed if np.array_equal(each, numbers, True)), numbers)}
 
     def compare(self, symbol: str, other: "float | range | NumberColumn") -> Mask:
         """A range is a period of time: all of it is equal, and only what follows its end is greater."""
-        values = self.values
+        values = self.values.astype(np.float64) if self.values.dtype == np.float32 else self.values
         if isinstance(other, range):
             if symbol in ("==", "!="):
                 within = (values >= other.start) & (values < other.stop)
@@ -97,7 +104,7 @@ class TextColumn:
     """Each row holds a code for one of the distinct values, which are in alphabetical order. Empty text is none."""
 
     def __init__(self, arrays: Arrays, name: str) -> None:
-        self.codes, self._ranks = arrays[f"{name}.codes"], arrays[f"{name}.ranks"]
+        self.codes, self._ties = arrays[f"{name}.codes"], arrays[f"{name}.ties"]
         self.exact, self.folded = _Strings(arrays, f"{name}.exact"), _Strings(arrays, f"{name}.folded")
 
     @staticmethod
@@ -105,20 +112,36 @@ class TextColumn:
         exact = {value: os.fsencode(value or b"") for value in dict.fromkeys(values)}
         folded = dict(zip(exact, fold(os.fsdecode(b"\0".join(exact.values()))).split(b"\0"), strict=False))
         codes = {value: code for code, value in enumerate(sorted(exact, key=folded.__getitem__))}
-        arrays: Arrays = {"codes": np.fromiter(map(codes.__getitem__, values), np.uint32, len(values))}
+        code_type = np.min_scalar_type(len(codes))
+        arrays: Arrays = {"codes": np.fromiter(map(codes.__getitem__, values), code_type, len(values))}
         in_order = np.array(list(map(folded.__getitem__, codes)), object)
-        arrays["ranks"] = np.cumsum(in_order != np.roll(in_order, 1), dtype=np.uint32)  # equal but for case, they tie
+        arrays["ties"] = np.flatnonzero(in_order[1:] == in_order[:-1]) + 1  # each equals the one before, but for case
         for name, strings in {"exact": exact, "folded": folded}.items():
             arrays[name] = np.frombuffer(b"\0".join([b"", *map(strings.__getitem__, codes), b""]), np.uint8)
             arrays[f"{name}.separators"] = np.flatnonzero(arrays[name] == 0).astype(np.uint32)
         return arrays
 
-    def rows_with(self, values: Mask) -> Mask:
-        """The rows that have any of some distinct values. These often form a run, which is quicker to test for."""
+    def rows_with(self, values: Mask, rows: Rows = slice(None)) -> Mask:
+        """Which rows have any of some distinct values. These often form a run, which is quicker to test for."""
         first, count = int(values.argmax()), np.count_nonzero(values)
         if values[first : first + count].all():
-            return np.asarray(self.codes - np.uint32(first) < count)
-        return values.take(self.codes)
+            return np.asarray(self.codes[rows] - self.codes.dtype.type(first) < count)
+        return values.take(self.codes[rows])
+
+    def rows_among(self, codes: NDArray[Any], rows: Rows) -> Mask:
+        """The same for the ascending codes of some values."""
+        own = self.codes[rows]
+        if len(codes) <= _FEW_VALUES:
+            return reduce(np.logical_or, (own == code for code in codes.tolist()), np.zeros(len(own), bool))
+        if len(own) < len(codes) // 16:
+            return np.asarray(codes.take(codes.searchsorted(own), mode="clip") == own)
+        values = np.zeros(len(self.exact), bool)
+        values[codes] = True
+        return self.rows_with(values, rows)
+
+    def starting(self, start: bytes) -> slice:
+        """The distinct values whose folded form begins so."""
+        return slice(*(bisect.bisect_left(self.folded, start + end) for end in (b"", b"\xff" * 4)))
 
     def compare(self, symbol: str, text: str) -> Mask:
         """A row that has no text fails every comparison."""
@@ -137,7 +160,7 @@ class TextColumn:
 
     def order(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
         codes = self.codes[rows]
-        return np.where(codes < self._empty_values, np.nan, self._ranks[codes])
+        return np.where(codes < self._empty_values, np.nan, codes - self._ties.searchsorted(codes, "right"))
 
     def sort_keys(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         return np.array([bytes(each) for each in self.folded.take(self.codes[rows])], object)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pixhound.schema.schema import Schema
 from pixhound.segments.columns import NumberColumn, TextColumn
+from pixhound.segments.words import WordIndex
 from pixhound.store.arrays import Arrays
 from pixhound.vectors.index import VectorIndex
 
@@ -25,6 +26,7 @@ class Segment:
             for name, field in schema.fields.items()
         }
         self.folders, self.names = TextColumn(arrays, "folder"), TextColumn(arrays, "name")
+        self.words = WordIndex(arrays, [name for name, field in schema.fields.items() if field.words])
         # For each descriptor or field that some rows have not been given yet, a mask of those rows.
         self.lacking = {name: mask for name in (*self.vectors, *self.fields) if len(mask := arrays[f"{name}.lacking"])}
 

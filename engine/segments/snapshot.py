@@ -14,7 +14,7 @@ from pixhound.store.tables import Tables
 Value = TypeVar("Value")
 
 # Reading a text, fetching its links and applying filters can each take longer than the search, and paging repeats them.
-_MOST_KEPT = {"lexicon": 1, "text": 1024, "links": 256, "selection": 8}
+_MOST_KEPT = {"lexicon": 1, "text": 256, "links": 256, "selection": 8}
 
 
 class Snapshot:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import struct
 from collections.abc import Callable, Container
 from stat import S_ISREG
@@ -19,6 +20,8 @@ EXTENSIONS = RAW | frozenset(b"jpg jpeg jpe jfif mpo png apng webp avif heic hei
 
 # Folders that NAS boxes and Windows fill with thumbnails and deleted files.
 _HOUSEKEEPING = frozenset([b"@eaDir", b"@Recycle", b"#recycle", b"#snapshot", b"$RECYCLE.BIN", b"lost+found"])
+_TAKEOUT_STEM = re.compile(rb"(.+?)(?:-edited)?(\(\d+\))?", re.DOTALL)
+_LONGEST_IN_TAKEOUT = 46
 _STATE = struct.Struct("<qqq")
 _LOW_63_BITS = (1 << 63) - 1
 
@@ -37,12 +40,21 @@ class Listing(NamedTuple):
             self.problems[name] = "not a regular file"
 
     def add_sidecars(self, folder: bytes, find: Callable[[bytes], list[bytes]]) -> None:
-        """`find` gives the sidecars that a stem may have. darktable writes `a.jpg.xmp`; Lightroom writes `a.xmp`."""
+        """`find` gives the files that may stand for a sidecar's name, which can differ from it in letter case."""
         for name in self.stamps:
-            for sidecar in find(name) + find(name.rpartition(b".")[0]):
+            for sidecar in (found for wanted in _sidecar_names(name) for found in find(wanted)):
                 if status := status_of(os.path.join(folder, sidecar)):
                     self.sidecars.setdefault(name, []).append(sidecar)
                     self.stamps[name] = xxh3_64_intdigest(_state(status), self.stamps[name])
+
+
+def _sidecar_names(name: bytes) -> list[bytes]:
+    """darktable writes `a.jpg.xmp` and Lightroom `a.xmp`. Google Takeout has several ways, and cuts long names."""
+    stem, _, suffix = name.rpartition(b".")
+    parts = _TAKEOUT_STEM.fullmatch(stem)
+    original, number = (parts[1] + b"." + suffix, parts[2] or b"") if parts else (name, b"")
+    takeout = [(original + ending)[:_LONGEST_IN_TAKEOUT] + number for ending in (b"", b".supplemental-metadata")]
+    return [name + b".xmp", stem + b".xmp", *(each + b".json" for each in dict.fromkeys([*takeout, name, stem]))]
 
 
 def extension(name: bytes) -> bytes:
@@ -68,8 +80,8 @@ def list_folder(folder: bytes, skip: Callable[[bytes], bool] | None, named: Cont
     for entry in entries:
         name = entry.name
         stem, _, suffix = name.lower().rpartition(b".")
-        if suffix == b"xmp":
-            sidecars.setdefault(stem, []).append(name)
+        if suffix in (b"xmp", b"json"):
+            sidecars.setdefault(name.lower(), []).append(name)
         if (name[:1] == b"." or (skip and skip(name))) and name not in named:
             continue
         try:
@@ -83,7 +95,7 @@ def list_folder(folder: bytes, skip: Callable[[bytes], bool] | None, named: Cont
         except OSError as error:
             listing.problems[name] = _why_not(os.path.join(folder, name), error)
     if sidecars:
-        listing.add_sidecars(folder, lambda stem: sorted(sidecars.get(stem.lower(), ())))
+        listing.add_sidecars(folder, lambda wanted: sorted(sidecars.get(wanted.lower(), ())))
     return listing
 
 
@@ -97,5 +109,5 @@ def list_files(folder: bytes, names: list[bytes]) -> Listing:
         except OSError as error:
             if not isinstance(error, FileNotFoundError) or is_link(key):
                 listing.problems[name] = _why_not(key, error)
-    listing.add_sidecars(folder, lambda stem: [stem + b".XMP", stem + b".xmp"])
+    listing.add_sidecars(folder, lambda wanted: sorted({wanted, wanted.replace(b".xmp", b".XMP")}))
     return listing

@@ -16,16 +16,15 @@ _STATES = tuple(State)
 
 
 def encode(record: Record) -> bytes:
-    (path, *status), (digest, width, height, taken, keywords) = record.file, record.content
+    (path, *status), (digest, width, height, taken) = record.file, record.content
     header = _HEADER.pack(digest, *status, width, height, UNDATED if taken is None else taken, record.state, len(path))
-    return header + path + "\0".join(keywords).encode()
+    return header + path
 
 
 def decode(id: int, value: bytes) -> Record:
     digest, size, modified, stamp, width, height, taken, state, path_length = _HEADER.unpack_from(value)
     path_end = _HEADER.size + path_length
-    keywords = tuple(value[path_end:].decode().split("\0")) if len(value) > path_end else ()
-    content = Content(digest, width, height, None if taken == UNDATED else taken, keywords)
+    content = Content(digest, width, height, None if taken == UNDATED else taken)
     return Record(id, File(value[_HEADER.size : path_end], size, modified, stamp), content, _STATES[state])
 
 

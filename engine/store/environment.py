@@ -17,7 +17,7 @@ from pixhound.store.faults import damaged, explain, reporting
 from pixhound.store.files import LOCKS, UNFINISHED
 from pixhound.store.lock import LOCK_FILE, PATIENCE, files_lock, indexer_lock
 from pixhound.store.tables import Tables
-from pixhound.store.transaction import DATA, FORMAT, MOST_TABLES, TABLES
+from pixhound.store.transaction import DATA, FORMAT, MOST_TABLES, OLDEST_READ_AS_IT_IS, TABLES
 
 Result = TypeVar("Result")
 
@@ -149,7 +149,7 @@ class Store:
             raise StoreError(
                 f"{printable(self.folder)} holds another program's database, not a pixhound index"
             ) from None
-        if version < FORMAT:
+        if version < OLDEST_READ_AS_IT_IS:
             raise OlderFormatError(self._data_inode)
         if version > FORMAT:
             raise StoreError(

@@ -164,8 +164,7 @@ def _read_record(id: int, value: bytes) -> tuple[Record, int, bytes]:
     digest, *status, width, height, taken, codebook, retired, path_size, keywords_size, _ = _HEADER.unpack_from(value)
     path_end = _HEADER.size + path_size
     keywords_end = path_end + keywords_size
-    keywords = tuple(value[path_end:keywords_end].decode().split("\0")) if keywords_size else ()
-    content = Content(digest, width, height, None if taken == UNDATED else taken, keywords)
+    content = Content(digest, width, height, None if taken == UNDATED else taken)
     record = Record(id, File(value[_HEADER.size : path_end], *status), content, State.GONE if retired else State.LIVE)
     return record, codebook, value[keywords_end:]
 

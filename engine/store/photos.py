@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from xxhash import xxh3_64_digest
 from pixhound.sources.keys import within
 from pixhound.store import codec
 from pixhound.store.records import Attributes, Record
-from pixhound.store.transaction import ID, KEY_PREFIX, TABLES, Transaction, path_key
+from pixhound.store.transaction import FORMAT, ID, KEY_PREFIX, Transaction, path_key
 
 _FILE = struct.Struct(">8sQI")
 
@@ -44,7 +45,7 @@ class PhotoTables(Transaction):
     def put_record(self, record: Record, old: Record | None, attributes: Attributes | None = None) -> None:
         """Write a record in place of `old`. It keeps the attributes that are not given, unless its content is new."""
         if old is not None:
-            self._unlist(old, self.attribute_tables() if old.content.digest != record.content.digest else [])
+            self._unlist(old, self._attributes + self._former if old.content.digest != record.content.digest else [])
         self._txn.put(ID.pack(record.id), codec.encode(record), append=old is None, db=self._db["photos"])
         self._txn.put(*_content_entry(record), db=self._db["contents"])
         if not record.retired:
@@ -53,7 +54,7 @@ class PhotoTables(Transaction):
 
     def erase_record(self, record: Record) -> None:
         by_id = ["photos", "incomplete", "pending", "heirs", "waiting", "removed_links"]
-        self._unlist(record, by_id + self.attribute_tables())
+        self._unlist(record, by_id + self._attributes + self._former)
         self.photos_changed = True
 
     def _unlist(self, record: Record, tables_by_id: list[str]) -> None:
@@ -121,14 +122,31 @@ class PhotoTables(Transaction):
 
     # Attributes
 
-    def attribute_tables(self) -> list[str]:
-        return [table for table in self._db if table not in TABLES]
+    @cached_property
+    def _attributes(self) -> list[str]:
+        """The tables in which every photo should have a value."""
+        return list(self.get("attributes", {}))
+
+    @cached_property
+    def _former(self) -> list[str]:
+        return list(self.get("former", {}))
 
     def declare(self, table: str, spec: dict[str, Any]) -> None:
-        """List a new attribute, or a new way to make an old one. No photo has it then."""
+        """List a new attribute, or a new way to make an old one. No photo has it then.
+
+        A new table of fields replaces the others. As "former" ones, they serve each photo until it is read again.
+        """
         self.create(table)
         self.clear(table)
-        self.set("attributes", self.get("attributes", {}) | {table: spec})
+        listed = self.get("attributes", {})
+        if table.startswith("fields."):
+            replaced = {name: listed.pop(name) for name in list(listed) if name.startswith("field")}
+            self.set(
+                "former", {name: each for name, each in (self.get("former", {}) | replaced).items() if name != table}
+            )
+            self.set("format", FORMAT)
+        self.set("attributes", listed | {table: spec})
+        self._attributes, self._former = list(self.get("attributes")), list(self.get("former", {}))
         live = sorted(entry[-ID.size :] for entry in self._cursor("files").iternext(keys=False))
         self._cursor("incomplete").putmulti((key, b"") for key in live)
         self.photos_changed = True
@@ -139,15 +157,17 @@ class PhotoTables(Transaction):
         return {int.from_bytes(key): value for key, value in found}
 
     def attributes_of(self, id: int) -> Attributes:
-        values = {table: self._txn.get(ID.pack(id), db=self._db[table]) for table in self.attribute_tables()}
+        values = {table: self._txn.get(ID.pack(id), db=self._db[table]) for table in self._attributes}
         return {table: value for table, value in values.items() if value is not None}
 
     def put_attributes(self, record: Record, attributes: Attributes) -> None:
-        key, tables = ID.pack(record.id), self.attribute_tables()
+        key, tables = ID.pack(record.id), self._attributes
         for table, value in attributes.items():
             # Appending packs pages fully. It is refused for any but a new last id.
             if not self._txn.put(key, value, append=True, db=self._db[table]):
                 self._txn.put(key, value, db=self._db[table])
+            for former in self._former if table.startswith("fields.") else ():
+                self._txn.delete(key, db=self._db[former])
         if record.retired or len(attributes) == len(tables) or len(self.attributes_of(record.id)) == len(tables):
             self._txn.delete(key, db=self._db["incomplete"])
         else:

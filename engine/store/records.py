@@ -11,8 +11,7 @@ class Content(NamedTuple):
     digest: bytes
     width: int
     height: int
-    taken: int | None  # seconds since 1970 on the camera's own clock
-    keywords: tuple[str, ...]  # embedded in the file
+    taken: int | None  # by its EXIF, in seconds since 1970 on the camera's own clock
 
 
 class File(NamedTuple):
@@ -43,7 +42,7 @@ class Record(NamedTuple):
         return self.state != State.LIVE
 
 
-# A photo's attributes, which are its descriptors' features and its fields' values, by the names of their tables.
+# A photo's attributes: each descriptor's features, and the list of its fields' values, by the names of their tables.
 Attributes = dict[str, bytes]
 REMOVED = "removed"  # a folder's rule is this, or a root's list of exclude patterns
 

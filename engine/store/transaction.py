@@ -11,11 +11,12 @@ from xxhash import xxh3_128_digest
 
 from pixhound.sources.keys import within
 
-FORMAT = 2
+FORMAT = 3
+OLDEST_READ_AS_IT_IS = 2  # format 3 only adds to it
 DATA = "data.mdb"
 MOST_TABLES = 128
 _FIXED = {"dupsort": True, "dupfixed": True}
-# Every store has these. Each descriptor and field adds a table from id to bytes, which "attributes" in meta lists.
+# Every store has these. Each descriptor adds a table from id to bytes, and so do the fields together.
 TABLES: dict[str, dict[str, Any]] = {
     "meta": {},  # name -> JSON or raw bytes
     "photos": {},  # id -> record

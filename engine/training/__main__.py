@@ -7,6 +7,7 @@ import typer
 
 from pixhound.descriptors.vocabulary import MODELS
 from pixhound.query.words import fold, split
+from pixhound.training.graph import save_small
 from pixhound.training.photos import Example, files_in, hashes_in, sample
 from pixhound.training.recipe import Recipe, fit_codebook, frequent_words, read_captions
 from pixhound.training.rendered import rendered
@@ -47,7 +48,7 @@ def main(
 
     recipe = Recipe(examples, words, names, cache, seed)
     network = recipe.train(epochs)
-    network.save(out / "scene.onnx")
+    save_small(network, out / "scene.onnx")
     recipe.write_vocabulary(network, described, texts, out)
     (out / "codebook.npz").write_bytes(fit_codebook(described, seed).to_bytes())
     print(f"Wrote a network, and {len(words.entries)} words and phrases in {len(words.spellings)} spellings, to {out}")

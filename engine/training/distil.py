@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,13 @@ from PIL import Image, ImageOps
 from torch.nn import functional
 from tqdm import tqdm
 
-from pixhound.common.files import replacing
+from pixhound.common.cores import usable_cores
 from pixhound.common.settings import SCENE_SIDE
+from pixhound.neural.runtime import session
+from pixhound.training.graph import as_onnx
 from pixhound.training.photos import random_box
-from pixhound.training.student import Student
+from pixhound.training.student import Backbone, Student
+from pixhound.training.tuning import divergence, tune
 
 _RIDGE = 0.4  # for each picture
 _STEADINESS = 0.7  # the weight of a change between a picture and its copy, beside that of an error
@@ -23,10 +27,9 @@ _CLASS_RIDGE = 1.0  # a class counts as having been seen this many times more, w
 _BATCH = 48
 # A view is about this share of each side, and is shown at the scale at which the whole picture will be.
 _VIEW, _VIEW_SIDE = (0.65, 1.0), 176
-_RATE = 1e-3  # of each layer's typical weight
+_RATE = 1e-3
 _WORD_SHARPNESS = 25  # turns cosines to words into log odds among those words
 _WORD_LOSS, _CLASS_LOSS = 0.1, 0.1  # beside the cosine loss
-_SAVE_EVERY = 100  # steps
 
 Outputs = tuple[torch.Tensor, torch.Tensor]  # the backbone's features and class scores
 
@@ -42,11 +45,16 @@ def squares(images: Sequence[Image.Image]) -> torch.Tensor:
     return torch.from_numpy(np.array([each.resize((SCENE_SIDE,) * 2, Image.Resampling.BILINEAR) for each in images]))
 
 
-@torch.no_grad()
-def backbone_outputs(student: Student, images: Sequence[Image.Image]) -> Outputs:
-    starts = tqdm(range(0, len(images), _BATCH), "features", mininterval=10)
-    outputs = [student.backbone(squares(images[start : start + _BATCH])) for start in starts]
-    features, classes = map(torch.cat, zip(*outputs, strict=True))
+def backbone_outputs(backbone: Backbone, images: Sequence[Image.Image]) -> Outputs:
+    """By ONNX Runtime, as when indexing."""
+    network = session(as_onnx(backbone).SerializeToString())
+
+    def run(start: int) -> Any:
+        return network.run(None, {"pixels": squares(images[start : start + 4]).numpy()})
+
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        outputs = list(tqdm(pool.map(run, range(0, len(images), 4)), "features", len(images) // 4, mininterval=10))
+    features, classes = (torch.from_numpy(np.concatenate(each)) for each in zip(*outputs, strict=True))
     return features, classes
 
 
@@ -72,10 +80,6 @@ def fit_head(student: Student, outputs: Outputs, targets: torch.Tensor, changes:
     student.from_classes.weight.copy_(_ridge(chances, unexplained, _CLASS_RIDGE * torch.eye(chances.shape[1])))
 
 
-def _divergence(found: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
-    return functional.kl_div(found.log_softmax(1), wanted.softmax(1), reduction="batchmean")
-
-
 def distil(
     student: Student,
     images: Sequence[Image.Image],
@@ -86,33 +90,21 @@ def distil(
     seed: int,
     checkpoint: Path,
 ) -> None:
-    """Tunes every layer. It goes on from `checkpoint` if that exists, and ends as an unbroken run would.
+    """Tunes every layer.
 
     Besides nearing the teacher's vector, a picture must rank the `words` as the teacher's does. It must also keep its
     first class scores, since the backbone knows many things that these pictures do not show.
     """
-    optimiser = torch.optim.Adam([{"params": [each], "lr": _RATE * each.std().item()} for each in student.parameters()])
-    steps, done = math.ceil(epochs * len(images) / _BATCH), 0
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(1, (step + 1) / 30) * (1 - step / steps))
-    parts: tuple[Any, ...] = (student, optimiser, schedule)
-    if checkpoint.exists():
-        done, states = torch.load(checkpoint)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
     shuffling = np.random.default_rng(seed)
     order = np.concatenate([shuffling.permutation(len(images)) for _ in range(math.ceil(epochs))])
-    for step in tqdm(range(done, steps), "training", mininterval=10):
+
+    def loss(step: int) -> Any:
         chosen, chance = order[step * _BATCH : (step + 1) * _BATCH], random.Random(f"{seed} {step}")
         pixels = torch.from_numpy(np.array([_view(images[at], chance) for at in chosen]))
         features, classes = student.backbone(pixels)
         found, wanted = functional.normalize(student.meaning(features, classes)), targets[chosen]
-        loss = 1 - (found * wanted).sum(1).mean()
-        loss += _WORD_LOSS * _divergence(_WORD_SHARPNESS * found @ words.T, _WORD_SHARPNESS * wanted @ words.T)
-        loss += _CLASS_LOSS * _divergence(classes, first_classes[chosen])
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        if (step + 1) % _SAVE_EVERY == 0 or step + 1 == steps:
-            with replacing(checkpoint) as file:
-                torch.save((step + 1, [part.state_dict() for part in parts]), file)
+        of_words = divergence(_WORD_SHARPNESS * found @ words.T, _WORD_SHARPNESS * wanted @ words.T)
+        of_classes = divergence(classes, first_classes[chosen])
+        return 1 - (found * wanted).sum(1).mean() + _WORD_LOSS * of_words + _CLASS_LOSS * of_classes
+
+    tune(student, loss, _RATE, math.ceil(epochs * len(images) / _BATCH), checkpoint)

@@ -1,12 +1,6 @@
 """The network as it ships: the student, with a part for how a picture looks, in one ONNX file."""
 
-import warnings
-from pathlib import Path
-
-import numpy as np
-import onnx
 import torch
-from onnx import numpy_helper
 from torch import nn
 from torch.nn import functional
 
@@ -62,21 +56,3 @@ class Shipped(nn.Module):
             (self.of_layout(_layout(pixels)), _LAYOUT_SHARE),
         )
         return torch.cat([functional.normalize(part) * share**0.5 for part, share in parts], 1)
-
-    def save(self, path: Path) -> None:
-        """The weights are kept in 16 bits. ONNX Runtime widens them as it loads the file."""
-        pixels = torch.zeros(2, SCENE_SIDE, SCENE_SIDE, 3, dtype=torch.uint8)
-        with warnings.catch_warnings(action="ignore"):
-            axes = {"pixels": {0: "photos"}}
-            torch.onnx.export(
-                self.eval(), (pixels,), path, input_names=["pixels"], dynamic_axes=axes, dynamo=False, opset_version=20
-            )
-        model = onnx.load(path)
-        for tensor in model.graph.initializer:
-            if (values := numpy_helper.to_array(tensor)).ndim > 1 and values.dtype == np.float32:
-                half = f"{tensor.name}.half"
-                model.graph.node.insert(
-                    0, onnx.helper.make_node("Cast", [half], [tensor.name], to=onnx.TensorProto.FLOAT)
-                )
-                tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), half))
-        onnx.save(model, path)

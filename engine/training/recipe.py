@@ -22,7 +22,8 @@ from pixhound.query.words import fold, split
 from pixhound.training.distil import Outputs, backbone_outputs, distil, fit_head, squares
 from pixhound.training.export import MEANING_SHARE, Shipped
 from pixhound.training.photos import SIDE, Example, degraded
-from pixhound.training.space import fit_space
+from pixhound.training.rounding import in_bytes
+from pixhound.training.space import evening_out, fit_space
 from pixhound.training.student import Student
 from pixhound.training.table import Labelled, fit_clauses, fit_levels
 from pixhound.training.teacher import Teacher
@@ -34,8 +35,9 @@ _TUNED_SHARE = 0.5
 # How much of the teacher's vector for a class's name is added to a picture that is surely of that class. Most classes
 # have too few pictures here for the head to learn them.
 _CLASS_NAME_SHARE = 0.25
-# The teacher is taken to see a thing in a picture at this cosine, with each vector less the mean of its kind.
-_SHOWN = 0.21
+# The teacher is taken to see a thing in a picture at this cosine, with each vector less the mean of its kind, if that
+# is also this share of the best cosine there. A lesser one is often only a thing that looks alike.
+_SHOWN, _SHARE_OF_BEST = 0.15, 0.7
 # If captions name a thing in 40% of their photos, at least 40% times this of all pictures are taken to show it.
 _COMMON_SHARE = 0.25
 # How much of its direction in captions a word takes on when it stands alone.
@@ -90,7 +92,7 @@ class Recipe:
         pictures = xxh3_64_hexdigest("".join(xxh3_64_hexdigest(image.tobytes()) for image in images).encode())
         if not (path := self._cache / f"outputs-{_digest(*student.backbone.parameters())}-{pictures}.pt").exists():
             with replacing(path) as file:
-                torch.save(backbone_outputs(student, images), file)
+                torch.save(backbone_outputs(student.backbone, images), file)
         outputs: Outputs = torch.load(path)
         return outputs
 
@@ -106,12 +108,19 @@ class Recipe:
         with torch.no_grad():
             for tuned, first in zip(student.backbone.parameters(), Student().backbone.parameters(), strict=True):
                 tuned.lerp_(first, 1 - _TUNED_SHARE)
+        checkpoint = self._cache / f"rounded-{_digest(*student.backbone.parameters())}-{self._seed}.pt"
+        student.backbone = in_bytes(student.backbone, images, self._seed, checkpoint)
+        with torch.no_grad():
             outputs, some = self._training_outputs(student), slice(None, None, 1 + len(images) // _MOST_COPIED)
             chance = random.Random(self._seed)
             copies = [degraded(image, chance) for image in images[some]]
             features = outputs[0][some], self._outputs(student, copies)[0]
             fit_head(student, outputs, targets, changes=features[0] - features[1])
             student.from_classes.weight[:, : len(self._classes)] += _CLASS_NAME_SHARE * self._classes.T
+            for_pictures, for_words = evening_out(functional.normalize(student.meaning(*outputs)))
+            for layer in (*student.from_features.parameters(), student.from_classes.weight):
+                layer.copy_(for_pictures @ layer)
+            self._words = functional.normalize(self._words @ for_words)
         return Shipped(student, features, (squares(images[some]), squares(copies)))
 
     @torch.no_grad()
@@ -126,7 +135,8 @@ class Recipe:
         # A common thing, such as a man, is seldom a picture's main subject, so it falls short of the usual cosine.
         shares = [_COMMON_SHARE * mentions[name] / len(photos) for name in self._names]
         cuts = torch.stack([fits.quantile(1 - share) for fits, share in zip(self._fits.T, shares, strict=True)])
-        is_seen = (self._fits >= _SHOWN) | (self._fits > cuts)
+        least = (_SHARE_OF_BEST * self._fits.amax(1, keepdim=True)).clamp(min=_SHOWN)
+        is_seen = (self._fits >= least) | (self._fits > cuts)
         is_of_kind = torch.tensor([[name in kind for kind in self._word_list.kinds.values()] for name in self._names])
         return is_seen.float() @ is_of_kind.float() > 0
 

@@ -34,6 +34,7 @@ class Block(nn.Module):
     def __init__(self, weights: Weights, name: str, stride: int) -> None:
         super().__init__()
         self.layers, self.adds_input = nn.Sequential(), False
+        self.after_sum: nn.Module = nn.Identity()
         if f"{name}.conv.weight" in weights:
             self.layers.extend([_convolution(weights, f"{name}.conv", f"{name}.bn1", stride), nn.ReLU()])
             return
@@ -45,7 +46,7 @@ class Block(nn.Module):
                 self.layers.extend([nn.ReLU()] if part in ("pw_exp", "dw_mid") else [])
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        return maps + self.layers(maps) if self.adds_input else self.layers(maps)
+        return self.after_sum(maps + self.layers(maps)) if self.adds_input else self.layers(maps)
 
 
 class Backbone(nn.Module):
@@ -54,8 +55,10 @@ class Backbone(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         weights = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
-        self.stem = _convolution(weights, "conv_stem", "bn1", stride=2)
-        self.stem.weight.data /= torch.tensor(_SPREAD)[:, None, None]
+        self.centre = torch.tensor(_MEAN)[:, None, None]
+        first = _convolution(weights, "conv_stem", "bn1", stride=2)
+        first.weight.data /= torch.tensor(_SPREAD)[:, None, None]
+        self.stem = nn.Sequential(first, nn.ReLU())
         names = sorted({name[: len("blocks.0.0")] for name in weights if name.startswith("blocks.")})
         stages = [list(stage) for _, stage in groupby(names, lambda name: name[:-2])]
         self.stages = nn.ModuleList(
@@ -67,8 +70,7 @@ class Backbone(nn.Module):
         self.classes.load_state_dict({name: weights[f"classifier.{name}"] for name in ("weight", "bias")})
 
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        planes = pixels.permute(0, 3, 1, 2).float()  # first, since ONNX Runtime is slow to subtract three at a time
-        maps, means = functional.relu(self.stem(planes - torch.tensor(_MEAN)[:, None, None])), []
+        maps, means = self.stem(pixels.permute(0, 3, 1, 2).float() - self.centre), []
         for stage in self.stages:
             maps = stage(maps)
             means.append(maps.mean((2, 3)))

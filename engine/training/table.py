@@ -12,7 +12,7 @@ from torch.nn import functional
 from pixhound.search.scorer import BEST_GUESS, LIKELY
 
 _STEPS, _BATCH = 200, 1024
-_STEEPNESS = 25  # turns cosines into log odds
+_STEEPNESS, _STEEPNESS_FOR_CAPTIONS = 25, 18  # turn cosines into log odds
 _STIFFNESS = 2e-3  # keeps what is a word's own small, where few captions or labels speak for it
 _USUAL_LEVEL = -8
 _PRECISION = 0.85  # of the guesses that count as likely. Other photos are harder, so it has a margin over 0.8
@@ -51,7 +51,8 @@ def fit_clauses(
         weighted = functional.normalize(vectors[used] + shifts) * (vectors[used] @ suggested + own).exp()[:, None]
         chosen = torch.randint(len(answers), [_BATCH], generator=chance)
         sums = functional.embedding_bag(bags[chosen], functional.pad(weighted, (0, 0, 0, 1)), mode="sum")
-        mistakes = functional.cross_entropy(_STEEPNESS * functional.normalize(sums) @ photos.T, answers[chosen])
+        log_odds = _STEEPNESS_FOR_CAPTIONS * functional.normalize(sums) @ photos.T
+        mistakes = functional.cross_entropy(log_odds, answers[chosen])
         return mistakes + _STIFFNESS * (shifts.square().sum() + (own.square().sum() + suggested.square().sum()) / 10)
 
     _minimise(loss, {shifts: 0.006, suggested: 0.1, own: 0.1})

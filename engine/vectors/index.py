@@ -53,8 +53,9 @@ class VectorIndex:
     """Reads the arrays that `build` made, which are among `arrays` under a name."""
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]], name: str, dtype: np.dtype[Any], dimensions: int) -> None:
-        self._data, self._offsets = arrays[f"{name}.index"], arrays[f"{name}.offsets"]
+        self._data, self._count = arrays[f"{name}.index"], len(arrays["ids"])
         self._dtype, self._dimensions = dtype, dimensions
+        self._offsets = arrays.get(f"{name}.offsets")
         self.cells: Any = arrays.get(f"{name}.cells")
         self.approximate = self.cells is not None
         # Sums of products of bytes are exact in float32; other types need float64 for scores that never waver.
@@ -72,7 +73,12 @@ class VectorIndex:
         return np.ndarray(len(self._data) - width + 1, f"V{width}", self._data, 0, (1,))
 
     def _codes(self, rows: Rows) -> NDArray[np.uint8]:
-        return np.asarray(self._runs[self._offsets[rows]].view(np.uint8).reshape(-1, self._runs.itemsize))
+        """A copy. In an index without cells, the vectors are in order and end the file."""
+        width = self._dimensions * self._dtype.itemsize
+        if self._offsets is None:
+            codes = self._data[len(self._data) - width * self._count :].reshape(-1, width)
+            return codes[rows].copy() if isinstance(rows, slice) else codes.take(rows, axis=0)
+        return np.asarray(self._runs[self._offsets[rows]].view(np.uint8).reshape(-1, width))
 
     def stored(self, rows: Rows) -> NDArray[Any]:
         codes = self._codes(rows)
@@ -89,7 +95,7 @@ class VectorIndex:
 
     def read(self, rows: Rows) -> Vectors:
         """Read-only. A small index is kept decoded once it has been scanned."""
-        size = len(self._offsets) * self._dimensions * self._arithmetic.itemsize
+        size = self._count * self._dimensions * self._arithmetic.itemsize
         if isinstance(rows, slice) and size <= _KEEP_DECODED:
             return Vectors(self._whole.values[rows], self._whole.norms[rows])
         return Vectors.of(self.take(rows))
@@ -144,9 +150,10 @@ def _view(data: NDArray[np.uint8]) -> Any:
 
 
 def build(vectors: NDArray[Any], threads: int, split: NDArray[np.intp] | None) -> dict[str, NDArray[Any]]:
-    """The serialised "index" of int8, float16 or float32 vectors (n, d), and the "offsets" of each row's vector in it.
+    """The serialised "index" of int8, float16 or float32 vectors (n, d).
 
-    If some rows are to be `split` into cells, only those are in the index, and "cells" gives the cell of each row.
+    If some rows are to be `split` into cells, only those are in the index. "cells" then gives each row's cell, and
+    "offsets" where its vector lies.
     """
     faiss = faiss_on(threads)
     count, dimensions = vectors.shape
@@ -155,9 +162,7 @@ def build(vectors: NDArray[Any], threads: int, split: NDArray[np.intp] | None) -
         index = faiss.index_factory(dimensions, storage)
         for start in range(0, count, _BLOCK):
             index.add(vectors[start : start + _BLOCK].astype(np.float32))
-        data: NDArray[np.uint8] = faiss.serialize_index(index)
-        from_the_end = width * np.arange(count, 0, -1)  # the vectors end the file
-        return {"index": data, "offsets": (len(data) - from_the_end).astype(np.min_scalar_type(len(data)))}
+        return {"index": faiss.serialize_index(index)}
     # FAISS's guidelines give a few times the square root of the count for the cells, and 40 vectors to train each.
     index = faiss.index_factory(dimensions, f"IVF{round(2 * math.sqrt(len(split)))},{storage}")
     index.by_residual, index.cp.niter, index.cp.min_points_per_centroid = False, 8, 1

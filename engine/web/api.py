@@ -62,7 +62,7 @@ def _add_searches(app: FastAPI, photos: Editor) -> None:
 
     def answer(parameters: dict[str, Any]) -> Response:
         hits = photos.search(**parameters)
-        return _json({"hits": hits, "notes": hits.notes})
+        return _json({"hits": hits, "notes": hits.notes, "reading": hits.reading})
 
     @app.get("/api/search", response_model=Answer)
     def search(query: Annotated[SearchQuery, Query()]) -> Response:

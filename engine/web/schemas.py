@@ -1,6 +1,6 @@
 """Request and response bodies. An image is always a photo's id here, so no request can name a file to read."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
@@ -44,15 +44,22 @@ class ColourKeyword(Body):
     keyword: str
 
 
+class ReadAs(BaseModel):
+    text: str
+    kinds: list[str]
+
+
 class Hit(BaseModel):
     id: int
     path: str
     score: float
-    match: Literal["tag", "feedback", "colour", "guess"] | None = None
+    match: str | None = None
     parts: dict[str, float] | None = None
+    reading: list[ReadAs] | None = None
     metadata: dict[str, Any] | None = None
 
 
 class Answer(BaseModel):
     hits: list[Hit]
     notes: list[str]
+    reading: list[ReadAs]

@@ -54,8 +54,8 @@ def test_embedded_keywords_and_sidecars_become_tags(tmp_path):
         "webp": {"हिन्दी"},
         "utf": {"москва"},
         "latin": {"côte d'azur"},
-        "lightroom": {"oslo"},
-        "digikam": {"smith, jo"},
+        "lightroom": {"oslo", "places"},
+        "digikam": {"people", "smith, jo"},
     }
     for text, name in [("red deer", "xmp"), ("हिन्दी", "webp"), ("CÔTE D’AZUR", "latin"), ("Smith, Jo", "digikam")]:  # noqa: RUF001
         assert names(photos.search(text))[0] == name

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from pixhound import Collection, PixhoundError, UsageError
 from pixhound.query import words
 from pixhound.query.filters import date, glob_pattern, period
-from pixhound.query.parse import KnownWords, parse
+from pixhound.query.known import KnownWords
+from pixhound.query.parse import parse
 from pixhound.query.tree import Colour, FreeText, Word, label
 
 STORED = ["sunset", "sea", "blue sky", "cloud", "snow", "beach", "red deer", "orange", "東京", "prairie", "forest"]
@@ -15,7 +16,7 @@ SPELLINGS = {words.key(word): word for word in STORED}
 KNOWN = KnownWords(SPELLINGS)  # as under the paper preset, where no word is built in
 
 
-def terms(text, known=KNOWN, unknown="refuse"):
+def terms(text, known=KNOWN, unknown="correct"):
     return parse(text, known, unknown).terms
 
 
@@ -50,6 +51,14 @@ def terms(text, known=KNOWN, unknown="refuse"):
         ("blue top or green bottom", ["blue top or green bottom"]),
         ("red at the top or bottom", ["red top or red bottom"]),
         ("sea or no snow", ["sea or no snow"]),
+        ("sunet", ["sunset"]),
+        ("red or", ["red"]),
+        ("or red", ["red"]),
+        ("(red or yellow) on top", ["red top or yellow top"]),
+        ("not (beach, sea) or snow", ["no (beach, sea)", "no snow"]),
+        ("(beach, red) or (snow, blue", ["(beach, red) or (snow, blue)"]),
+        ("beach 2019 or snow 2020", ["(beach, 2019) or (snow, 2020)"]),
+        ("beach 2019 or 2020", ["beach", "2019 or 2020"]),
         ("beach, sea, or forest", ["beach or sea or forest"]),
     ],
 )
@@ -79,14 +88,12 @@ def test_what_a_word_is_read_as(text, term):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("sunet", "did you mean 'sunset'"),
+        ("sunssett", "did you mean 'sunset'"),
         ("#12345", "unknown colour"),
         ("120% red", "between 0% and 100%"),
         ("50% beach", "goes with a colour"),
-        ("top", "needs a colour or keyword"),
         ("under 10% blue", "a share is a target"),
-        ("red or", "needs a colour or keyword"),
-        ("or red", "needs a colour or keyword"),
+        ("(" * 11 + "red", "nested more than"),
         ("red " * 600, "longer than"),
     ],
 )
@@ -102,7 +109,7 @@ def test_with_a_neural_model_a_clause_with_strange_words_is_free_text():
     )
 
 
-SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light over'
+SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light over ( ) 2019 june last 3 days ago before 1/2/2003 to sepia'
 PIECES = [*SPELLINGS.values(), *SYNTAX.split(), *"dog car up of while oranges salmon".split(), "\0", "\udc80"]
 
 

@@ -114,7 +114,7 @@ def test_fields_are_shown(shots):
 
 def test_a_new_exif_field_is_one_line(tmp_path, decodes):
     Collection(tmp_path / "i").index(shoot(tmp_path / "p"))
-    FIELDS.append(Field("focal_length", "number", of_exif=exif_tag(37386)))
+    FIELDS.append(Field("focal_length", "number", exif_tag(37386)))
     try:
         photos = Collection(tmp_path / "i")
         assert "focal_length field is missing for 4 photos" in photos.search(where="focal_length > 0").notes[0]

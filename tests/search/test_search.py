@@ -263,8 +263,7 @@ def test_deleting_a_keyword_forgets_a_slip_but_keeps_rejections(photos):
     photos.feedback("beach", bad=[1])
     photos.keywords.delete("beacj", "beach")
     assert 1 not in [hit.id for hit in photos.search("beach", limit=0)]
-    with pytest.raises(UsageError, match="did you mean 'beach'"):
-        photos.search("beacj")
+    assert "beacj" not in [each.keyword for each in photos.keywords.list()]
 
 
 PIECES = st.sampled_from([*"aAbi./*?[]!@`é", "É", "**/", "./", "/*", ".jpg"])

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import kinds, links, names, saved, scene
+from helpers import Visual, kinds, links, names, saved, scene
 from PIL import Image
 from skimage import data as skimage_data
 
@@ -37,7 +37,7 @@ def built(scenes, tmp_path_factory):
 
 @pytest.fixture
 def things(built, tmp_path):
-    return Collection(shutil.copytree(built / "index", tmp_path / "things"))
+    return Visual(shutil.copytree(built / "index", tmp_path / "things"))
 
 
 def read_as(photos, text):
@@ -114,12 +114,14 @@ def test_describe_names_what_is_likely(things):
     assert things.describe(draw_page("document", 2)).keywords[0].keyword in ("document", "invoice", "receipt")
 
 
-def test_an_unknown_word_in_a_description_is_left_out_with_a_note(things):
+def test_a_misspelling_is_corrected_and_an_unknown_word_left_out(things):
     hits = things.search("a tabby kiten")
-    assert (names(hits)[0], "did you mean 'kitten'" in hits.notes[0]) == ("chelsea", True)
-    for text in ("kiten", "cat without kiten", "cat or kiten"):
-        with pytest.raises(UsageError, match="did you mean 'kitten'"):
-            things.search(text)
+    assert (hits, hits.notes[0]) == (things.search("a tabby kitten"), "searched for 'kitten' in place of 'kiten'")
+    for text in ("cat qzxv", "cat without qzxv", "cat or qzxv", "qzxv or cat", "cat, (qzxv)", "cat or"):
+        assert things.search(text) == things.search("cat")
+    assert "left out the unknown word 'qzxv'" in things.search("cat qzxv").notes[0]
+    with pytest.raises(UsageError, match="unknown word 'qzxv'"):
+        things.search("no qzxv")
 
 
 def test_any_word_can_be_negated_placed_tagged_and_taught(things, built, scenes):

@@ -1,4 +1,4 @@
-"""Indexes of format 1, as a release wrote them: see docs/development.md for what the fixture holds."""
+"""Indexes of earlier formats, as releases wrote them: see docs/development.md for what the fixtures hold."""
 
 import json
 import os
@@ -76,7 +76,7 @@ def test_ids_links_rules_and_settings_are_kept(released, preset):
 
     before = kept(folder := released / preset)
     run("info", "--index", folder)
-    assert (format_of(folder), kept(folder)) == (2, before)
+    assert (format_of(folder), kept(folder)) == (3, before)
     assert all(before[1])
 
 
@@ -91,7 +91,7 @@ def test_a_kill_at_any_step_leaves_one_whole_store(released, tmp_path):
         assert (contents(photos, tmp_path), names(photos.search("tag:holiday"))) == (expected, ["coast-01"])
         assert photos.check().photos == 12
         assert not (folder / "data.mdb.new").exists()
-    assert (formats.count(1) >= 5, 2 in formats, len(formats) < 20) == (True, True, True)
+    assert (formats.count(1) >= 5, 3 in formats, len(formats) < 20) == (True, True, True)
 
 
 def test_a_full_disk_changes_nothing(released):
@@ -137,3 +137,23 @@ def test_what_was_untagged_or_removed_stays_so(tmp_path):
     assert (photos.index().waiting, photos.search(tag="bob"), photos.check().photos) == (0, [], 2)
     photos.keywords.export(tmp_path / "tags.csv")
     assert "secret" not in (tmp_path / "tags.csv").read_text()
+
+
+def test_format_2_opens_as_it_is_and_keeps_its_fields_until_each_file_is_read(tmp_path, decodes):
+    shutil.unpack_archive(Path(__file__).parents[1] / "fixtures/format-2.zip", tmp_path)
+    photos = Collection(tmp_path / "index")
+
+    def check():
+        assert names(photos.search("tag:holiday")) == names(photos.search("taken with a canon, 2021")) == ["a"]
+        assert names(photos.search(where="iso == 100")) == ["b"]
+        assert photos.check().photos == 2
+
+    check()
+    assert (photos.info().format, photos.index().offline, photos.info().format) == (2, [Path("/photos")], 3)
+    check()
+    assert "the city field is missing for 2 photos" in photos.search(where="city == 'paris'").notes[0]
+    photos.relocate("/photos", tmp_path / "photos")
+    assert photos.index().incomplete == 0
+    assert table(shutil.copytree(photos.path, tmp_path / "copy"), "field.camera") == []
+    check()
+    assert names(photos.search("paris")) == names(photos.search("tag:places")) == ["b"]

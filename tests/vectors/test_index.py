@@ -12,7 +12,8 @@ from pixhound.vectors.index import VectorIndex, build
 def test_reading_in_place_agrees_with_reconstruct(dtype, is_split):
     vectors = np.random.default_rng(0).integers(-127, 128, (900, 32)).astype(dtype)
     arrays = build(vectors, 1, np.arange(900) if is_split else None)
-    index = VectorIndex({f"x.{name}": array for name, array in arrays.items()}, "x", np.dtype(dtype), 32)
+    named = {f"x.{name}": array for name, array in arrays.items()} | {"ids": np.arange(900)}
+    index = VectorIndex(named, "x", np.dtype(dtype), 32)
     public, rows = faiss.deserialize_index(arrays["index"]), np.arange(899, 0, -7)
     if is_split:
         public.make_direct_map()
