@@ -40,6 +40,7 @@ def _summary(rankings: Iterable[NDArray[np.bool_]], cuts: tuple[int, ...]) -> tu
 
 
 class Options(NamedTuple):
+    own_index: Path | None
     keywords: Path | None
     captions: Path | None
     absent: Path | None
@@ -51,23 +52,25 @@ class Options(NamedTuple):
 
 
 def run(scratch: Path, folder: Path, options: Options) -> Results:
-    default, results = Collection(scratch / "default"), Results()
-    default.index(folder, neural=options.neural)
+    default, results = Collection(options.own_index or scratch / "default", readonly=bool(options.own_index)), Results()
+    if not options.own_index:
+        default.index(folder, neural=options.neural)
     if options.absent:
         results.tables["Texts that no photo fits"] = [words.absent(default, options.absent)]
     if options.captions:
         results.tables["By caption"] = [words.by_caption(default, options.captions)]
         return results
     labelled, paper = Labelled(default, folder, options.keywords), None
-    if not options.quick:
+    if not (options.quick or options.own_index):
         (paper := Collection(scratch / "paper", preset="paper")).index(folder)
-    asked = sorted(np.random.default_rng(0).permutation(len(labelled.paths))[: options.queries].tolist())
-    _by_example(results, labelled, default, paper, asked)
+    asked = sorted(np.random.default_rng(0).permutation(labelled.with_labels)[: options.queries].tolist())
+    _by_example(results, labelled, default, paper, asked, options.quick)
     results.tables["By keyword"] = words.by_label(default, labelled, count_refused=True)
+    if not options.quick:
+        _feedback(results, labelled, default, asked, options.rounds)
     if paper is not None:
         if rows := words.by_label(paper, labelled, count_refused=False):
             results.tables["By keyword, paper preset, for the labels in its table"] = rows
-        _feedback(results, labelled, default, asked, options.rounds)
         protocols.first_paper(results, labelled, paper, asked[:: max(1, len(asked) // 200)], options.rounds)
         protocols.second_paper(results, labelled, scratch, options.classes)
     results.notes.append(
@@ -78,7 +81,7 @@ def run(scratch: Path, folder: Path, options: Options) -> Results:
 
 
 def _by_example(
-    results: Results, labelled: Labelled, default: Collection, paper: Collection | None, asked: list[int]
+    results: Results, labelled: Labelled, default: Collection, paper: Collection | None, asked: list[int], quick: bool
 ) -> None:
     def ours(photos: Collection, by: str) -> Iterable[NDArray[np.bool_]]:
         return (
@@ -95,8 +98,9 @@ def _by_example(
             yield labelled.relevant(at)[order[order != at]]
 
     rankings = {by: ours(default, by) for by in ["neural"] * bool(default.info().neural) + ["scene"]}
-    if paper is not None:
+    if not quick:
         rankings |= {by: ours(default, by) for by in ("colour", "texture")}
+    if paper is not None:
         rankings |= {f"{by}, paper preset": ours(paper, by) for by in ("colour", "texture")}
         rankings |= {name: theirs(peer) for name, peer in peers.installed().items()}
     summaries = {name: _summary(each, (10, 20)) for name, each in rankings.items()}

@@ -40,6 +40,11 @@ def folder_of(number: int) -> str:
     return f"/media/archive/pictures/{2005 + event % 20}/{ALBUMS[event % len(ALBUMS)]}-{event:06}"
 
 
+def size_of(number: Any) -> Any:
+    """Of a blend's file, in bytes. These are scattered, so a filter on them passes photos from all over the index."""
+    return 1_000_000 + number * 2_654_435_761 % 4_000_037
+
+
 def real_features(photos: Collection) -> NDArray[Any]:
     """A row for each photo, with a column for each descriptor."""
     with IndexFolder(photos.path, True, None, {}).store.read() as tables:
@@ -112,7 +117,7 @@ def fill(index: IndexFolder, real: NDArray[Any], size: int) -> dict[int, str]:
     def add(tables: Tables, start: int, blends: NDArray[Any]) -> None:
         for number, attributes in enumerate(attributes_of(blends), start):
             taken = _TWENTY_YEARS[0] + number * (_TWENTY_YEARS[1] - _TWENTY_YEARS[0]) // size
-            file = File(f"{folder_of(number)}/IMG_{number:07}.jpg".encode(), 3_000_000, taken * 10**9, number)
+            file = File(f"{folder_of(number)}/IMG_{number:07}.jpg".encode(), size_of(number), taken * 10**9, number)
             content = Content(os.urandom(16), *_SHAPES[number % len(_SHAPES)], taken)
             tables.put_record(Record(id := tables.count_up("last_id"), file, content), None, attributes)
             if id in tags:

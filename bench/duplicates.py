@@ -1,7 +1,8 @@
-"""Duplicate finding on edited copies hidden among other photos, beside pHash at its best threshold."""
+"""Duplicate finding on edited copies hidden among other photos, beside pHash and PDQ at their best."""
 
 import shutil
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -83,17 +84,16 @@ def _distinct(sources: list[Path]) -> list[Path]:
     ]
 
 
-def _phash(files: list[tuple[Path, int, str]]) -> Row:
-    hashes = _hashes([path for path, _, _ in files])
-    close = []
+def _by_hashes(name: str, hash: Callable[[Path], NDArray[np.bool_]], files: list[tuple[Path, int, str]]) -> Row:
+    """Two files are as near as the best of one's eight mirrorings and turns is to the other."""
+    bits = np.array(peers.on_all_cores(hash, [path for path, _, _ in files]))
+    hashes, furthest, close = np.packbits(bits, axis=2).view(np.uint64), 3 * bits.shape[2] // 8, []
     for first, own in enumerate(hashes):
-        distances = np.bitwise_count(hashes ^ own)
-        close += [
-            (first, second, distances[second]) for second in np.flatnonzero(distances <= 16).tolist() if second > first
-        ]
+        distances = np.bitwise_count(hashes[first + 1 :, :1] ^ own).sum(axis=2).min(axis=1, initial=furthest)
+        close += [(first, first + 1 + at, distances[at]) for at in np.flatnonzero(distances < 0.8 * furthest).tolist()]
     rows = [
-        _judge(f"pHash, {most} bits", {(a, b) for a, b, bits in close if bits <= most}, files)
-        for most in range(0, 17, 2)
+        _judge(f"{name}, {most} bits", {(a, b) for a, b, bits in close if bits <= most}, files)
+        for most in range(0, round(0.8 * furthest), 2)
     ]
     return max(rows, key=lambda row: row["recall"] * row["precision"] / (row["recall"] + row["precision"] + 1e-9))
 
@@ -115,12 +115,14 @@ def run(scratch: Path, folders: list[Path], edited: int, others: int, families: 
         lambda: groups.extend(sorted(positions[Path(copy.key)] for copy in group) for group in photos.duplicates())
     )
     pairs = {(first, second) for group in groups for at, first in enumerate(group) for second in group[at + 1 :]}
-    rows = [_judge("pixhound", pairs, files)] + ([_phash(files)] if has_phash else [])
+    rows = [_judge("pixhound", pairs, files)]
+    rows += [_by_hashes("pHash", peers.phashes, files)] if has_phash else []
+    rows += [_by_hashes("PDQ", peers.pdq_hashes, files)] if find_spec("pdqhash") else []
     joined = {tuple(numbers) for group in groups if len(numbers := sorted({files[at][1] for at in group})) > 1}
     title = (
         f"{len(EDITS)} edits of {min(edited, len(sources)):,} photos, among {max(0, len(sources) - edited):,} others"
     )
-    notes = [f"pixhound took {took:.1f} s for {len(files):,} files. pHash is shown at the threshold with the best F1."]
+    notes = [f"pixhound took {took:.1f} s for {len(files):,} files. Each hash has the threshold with the best F1."]
     notes += [f"Counted as wrong: {len(joined)} groups join sources, such as:"] * bool(joined)
     notes += ["  " + ", ".join(str(sources[number]) for number in numbers) for numbers in sorted(joined)[:_MOST_LISTED]]
     chart = bars(

@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from pixhound.bench import measure, samples
+from pixhound.bench import measure, modes, samples
 from pixhound.bench.memory import private_bytes
 from pixhound.bench.report import Chart, Results, Row
 from pixhound.collection import Collection
@@ -112,7 +112,7 @@ def run(scratch: Path, images: Path | None, count: int, seconds: int) -> Results
     )
     photos = Collection(scratch / "index")
     photos.index(scratch / "photos")
-    ask = samples.Queries(photos)
+    ask = modes.Queries(photos)
     kinds: dict[str, Callable[[], dict[str, str]]] = {
         "keywords": lambda: {"text": ask.keywords()},
         "colours": lambda: {"text": ask.colours()},

@@ -25,7 +25,7 @@ class Labelled:
         top = folder.resolve()
         if keywords is None:
             for at, path in enumerate(self.paths):
-                if len(parts := Path(path).relative_to(top).parts) > 1:
+                if Path(path).is_relative_to(top) and len(parts := Path(path).relative_to(top).parts) > 1:
                     self.classes[parts[0]][at] = True
         for where, row in read_rows(keywords) if keywords else ():
             if keywords and "keyword" in row:
@@ -40,6 +40,7 @@ class Labelled:
                 "accuracy needs two or more classes, as folders or in --keywords, with several photos each"
             )
         self._matrix = np.array(list(self.classes.values()))
+        self.with_labels = np.flatnonzero(self._matrix.any(axis=0))
 
     def relevant(self, position: int) -> NDArray[np.bool_]:
         return np.asarray(self._matrix[self._matrix[:, position]].any(axis=0))

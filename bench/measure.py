@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pixhound.bench.report import Row
 from pixhound.errors import PixhoundError
@@ -73,14 +74,12 @@ def as_arguments(query: dict[str, Any]) -> list[Any]:
     ]
 
 
-def scan_times(rows: int, count: int) -> list[float]:
-    """The floor: a bare NumPy top-20 scan of a float32 matrix with 96 columns."""
-    random = np.random.default_rng(0)
-    matrix = random.standard_normal((rows, 96), np.float32)
+def scan_times(matrix: NDArray[np.float32], count: int) -> list[float]:
+    """A bare NumPy top-20 scan of some vectors."""
 
     def top(query: Any) -> Any:
         scores = matrix @ query
         best = np.argpartition(scores, -20)[-20:]
         return best[np.argsort(-scores[best])]
 
-    return each(top, matrix[random.integers(rows, size=count + WARM_UP)])[WARM_UP:]
+    return each(top, matrix[np.random.default_rng(0).integers(len(matrix), size=count + 2)])[2:]

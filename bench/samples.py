@@ -5,14 +5,10 @@ import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from pixhound.collection import Collection
-from pixhound.colour.palette import PALETTES
-from pixhound.colour.regions import PLACES
 from pixhound.common.cores import usable_cores
 from pixhound.demo.scenes import KINDS, draw_folder
 from pixhound.errors import PixhoundError
@@ -75,35 +71,3 @@ def camera_sized(scratch: Path) -> list[Path]:
         grain = np.random.default_rng(0).integers(-6, 7, (3000, 4000, 1), np.int16)
         Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(path, quality=90)
     return paths
-
-
-class Queries:
-    """Many different queries of each kind, for one collection."""
-
-    def __init__(self, photos: Collection) -> None:
-        self.random = np.random.default_rng(0)
-        self._colours = PALETTES[photos.info().settings["palette"]].names
-        known = photos.keywords.list()
-        built_in = [each.keyword for each in known if each.built_in]
-        self._words = built_in or [each.keyword for each in known if each.colours]
-        self._placeable = [each.keyword for each in known if each.colours and each.keyword in self._words]
-        offsets = self.random.choice(len(photos), min(len(photos), 400), replace=False).tolist()
-        self.paths = [os.fspath(photos.search(offset=offset, limit=1)[0]) for offset in offsets]
-
-    def pick(self, choices: list[Any], count: int = 1) -> list[Any]:
-        return [choices[at] for at in self.random.choice(len(choices), count, replace=count > len(choices))]
-
-    def colours(self) -> str:
-        """One, two or three colours, two in three of them placed."""
-        terms = self.pick(self._colours, int(self.random.integers(1, 4)))
-        return ", ".join(f"{colour} {self.pick([*PLACES, *[''] * 5])[0]}".strip() for colour in terms)
-
-    def keywords(self) -> str:
-        """A word alone, a word in a place, or two words."""
-        kind = self.random.integers(3)
-        if kind == 1 and self._placeable:
-            return f'"{self.pick(self._placeable)[0]}" {self.pick(list(PLACES))[0]}'
-        return ", ".join(f'"{word}"' for word in self.pick(self._words, 2 if kind == 2 else 1))
-
-    def example(self) -> str:
-        return str(self.pick(self.paths)[0])

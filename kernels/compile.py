@@ -16,6 +16,11 @@ def array(dtype: str, dimensions: int) -> Any:
     return numba.types.Array(getattr(numba.types, dtype), dimensions, "C", readonly=True)
 
 
+def output(dtype: str, dimensions: int) -> Any:
+    """A C-ordered array that the kernel writes."""
+    return numba.types.Array(getattr(numba.types, dtype), dimensions, "C")
+
+
 INT = numba.types.int64
 
 
@@ -41,3 +46,8 @@ def kernel(*arguments: Any, fastmath: bool = False) -> Callable[[Function], Func
         return cast(Function, compiled)
 
     return compile_function
+
+
+def helper(function: Function) -> Function:
+    """For a function that kernels call in an inner loop, where counting references to arrays would be most of it."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))

@@ -51,7 +51,25 @@ def test_duplicates(scenes):
 
 def test_scale(scenes):
     rows = {row["query"]: row for row in tables("scale", "--images", scenes, "--size", 1000, "--queries", 5)[0]}
-    assert rows["indexed example"]["recall@20"] == 1
+    assert rows["example by scene"]["recall@20"] == rows["word and place"]["least"] == 1
+
+
+def test_peers_are_given_the_effort_that_our_recall_needs(scenes):
+    _, rows = tables("scale", "--images", scenes, "--size", 3000, "--queries", 5, "--recall", 0, "--quick", "--peers")
+    assert [row["recall@20"] >= 0.995 for row in rows if row["store"] == "bare FAISS"] == [True] * 4
+
+
+def test_timing_takes_an_index_own_queries_and_an_earlier_run(prepared, scenes, tmp_path):
+    (file := tmp_path / "mine.jsonl").write_text('\ufeff{"text": "red"}\r\n\n{"like": 3, "mode": "example"}')
+    options = "timing", "--index", prepared / "default", "--query-file", file
+    (tmp_path / "before.json").write_bytes(run("bench", *options, "--format", "json").stdout)
+    (rows,) = tables(*options, "--compare", tmp_path / "before.json")
+    assert [(row["mode"], row["x earlier"] > 0) for row in rows] == [("your queries", True), ("example", True)]
+    file.write_text('{"text": "red"}\n{"txet": "red"}')
+    assert b"line 2: unknown parameter 'txet'" in run("bench", *options, status=2).stderr
+    (rows,) = tables("timing", "--index", prepared / "paper", "--queries", 1)
+    assert {"colours", "example by texture", "or", "marks", "example, filtered"} <= {row["mode"] for row in rows}
+    assert tables("accuracy", scenes, "--index", prepared / "default", "--quick")[0][0]["mAP"] > 0.9
 
 
 def test_http(scenes):

@@ -116,8 +116,11 @@ class Reader:
             searches = [Search(request, snapshot, tables) for request in requests]
         with ThreadPoolExecutor(usable_cores()) as pool:
             list(pool.map(Search.prepare, [search for search in searches if search.decodes]))
-        fetch_together([search if search.decodes else search.prepare() for search in searches])
-        return [search.hits() for search in searches]
+            # Threads gain only if FAISS, which runs outside Python's lock, has most of the work.
+            each: Any = pool.map if any(search.is_large for search in searches) else map
+            list(each(Search.prepare, [search for search in searches if not search.decodes]))
+            fetch_together(searches)
+            return list(each(Search.hits, searches))
 
     @takes(DuplicatesRequest)
     def duplicates(self, request: DuplicatesRequest) -> Groups:

@@ -28,6 +28,7 @@ Images = Annotated[
 ]
 Count = Annotated[int, o.option(min=1, metavar="N", help="How many photos.")]
 Queries = Annotated[int, o.option(min=1, metavar="N", help="How many queries of each kind.")]
+Recall = Annotated[int, o.option(min=0, metavar="N", help="How many of each kind are also searched exactly.")]
 
 
 def _run(name: str, format: o.ReportFormat, plot: Path | None, *arguments: Any) -> None:
@@ -54,17 +55,27 @@ def timing(
     index: Annotated[Path | None, o.option(metavar="DIR", help="Time this index instead, read-only.")] = None,
     preset: Annotated[str, o.option(metavar="NAME", help="The preset of the index that is made.")] = "default",
     count: Count = 10_000,
-    queries: Queries = 500,
+    queries: Queries = 200,
+    recall: Recall = 50,
+    query_file: Annotated[
+        Path | None, o.option(metavar="FILE", exists=True, dir_okay=False, help="Time these JSON lines instead.")
+    ] = None,
+    compare: Annotated[
+        Path | None, o.option(metavar="FILE", exists=True, dir_okay=False, help="An earlier run's --format json.")
+    ] = None,
     format: o.Format = o.ReportFormat.table,
     plot: Plot = None,
 ) -> None:
-    """Each query mode, warm and as a cold command, beside the first paper's Table 2."""
-    _run("timing", format, plot, images, index, preset, count, queries)
+    """Time and recall for each query mode, or for your own queries."""
+    from pixhound.bench.timing import Options
+
+    _run("timing", format, plot, Options(images, index, preset, count, queries, recall, query_file, compare))
 
 
 @bench.command()
 def accuracy(
     folder: Annotated[Path, typer.Argument(metavar="DIR", exists=True, file_okay=False, help="A folder per class.")],
+    index: Annotated[Path | None, o.option(metavar="DIR", help="Search this index of them, read-only.")] = None,
     keywords: Annotated[Path | None, o.option(metavar="FILE", help="Labels from a table of path and keywords.")] = None,
     captions: Annotated[
         Path | None, o.option(metavar="FILE", exists=True, help="Search by these captions instead.")
@@ -84,7 +95,8 @@ def accuracy(
     from pixhound.bench.accuracy import Options
 
     chosen = [name.strip() for name in classes.split(",") if name]
-    _run("accuracy", format, plot, folder, Options(keywords, captions, absent, queries, rounds, neural, quick, chosen))
+    options = Options(index, keywords, captions, absent, queries, rounds, neural, quick, chosen)
+    _run("accuracy", format, plot, folder, options)
 
 
 @bench.command()
@@ -92,7 +104,7 @@ def indexing(
     images: Images = None,
     camera: Annotated[Path | None, o.option(metavar="DIR", exists=True, help="Camera JPEGs [default: drawn].")] = None,
     count: Count = 10_000,
-    camera_count: Count = 1000,
+    camera_count: Count = 1500,
     refresh_count: Count = 100_000,
     format: o.Format = o.ReportFormat.table,
     plot: Plot = None,
@@ -112,7 +124,7 @@ def duplicates(
     format: o.Format = o.ReportFormat.table,
     plot: Plot = None,
 ) -> None:
-    """Recall and precision on edited copies, beside pHash at its best threshold, and what is called spare."""
+    """Recall and precision on edited copies, beside pHash and PDQ at their best, and what is called spare."""
     _run("duplicates", format, plot, folders or [], edited, others, families)
 
 
@@ -140,14 +152,18 @@ def neural(
 def scale(
     images: Images = None,
     size: Annotated[list[int] | None, o.option(min=1000, metavar="N", help="[default: 10000, 100000, 1000000]")] = None,
-    queries: Queries = 300,
+    queries: Queries = 200,
+    recall: Recall = 30,
+    peers: Annotated[bool, o.option("--peers", help="Also LanceDB and Qdrant, which take long to build.")] = False,
     files: Annotated[int, o.option(min=0, metavar="N", help="Also index this many different real files.")] = 0,
     quick: Annotated[bool, o.option("--quick", help="Only the warm queries.")] = False,
     format: o.Format = o.ReportFormat.table,
     plot: Plot = None,
 ) -> None:
-    """Queries, edits, memory and disk on large indexes of blended descriptors, beside NumPy, LanceDB and SQLite."""
-    _run("scale", format, plot, images, size or [10_000, 100_000, 1_000_000], queries, files, quick)
+    """Queries, edits, memory and disk on large indexes of blended descriptors, beside NumPy and other stores."""
+    from pixhound.bench.scale import Options
+
+    _run("scale", format, plot, Options(images, size or [10**4, 10**5, 10**6], queries, recall, peers, files, quick))
 
 
 @bench.command()

@@ -5,7 +5,7 @@ import io
 import os
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 from PIL import Image
@@ -32,6 +32,7 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_NEARLY_8 = 6.8  # a JPEG at an eighth of its size serves for a slightly larger size, since its pixels are crisp
 _ORIENTATION = 274
 _LIBRAW_TURNS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 
@@ -139,20 +140,28 @@ def _picture(
     upright = (height, width) if sideways else (width, height)
     target = sizing(*upright)
     target = (target[1], target[0]) if sideways else target
-    drafted = image.draft(None, target) if draft else None
+    small = None
+    if draft and not cut_off and image.format == "JPEG" and min(width / target[0], height / target[1]) >= _NEARLY_8:
+        from pixhound.images import eighth
+
+        small = eighth.reduced(cast(Any, image).fp, target)
+    small = srgb.to_srgb(small or _resized(image, target, draft, cut_off), image.info.get("icc_profile"), head)
+    if orientation in TURNS:
+        small = small.transpose(TURNS[orientation])
+    return Picture(small, *upright)
+
+
+def _resized(image: Image.Image, target: Size, draft: bool, cut_off: bool) -> Image.Image:
     # A progressive JPEG holds all its coefficients, however small it is drawn.
-    needed = image.width * image.height * 8 + (width * height * 6 if image.info.get("progressive") else 0)
-    with MEMORY.reserve(needed):
+    coefficients = image.width * image.height * 6 if image.info.get("progressive") else 0
+    drafted = image.draft(None, target) if draft else None
+    with MEMORY.reserve(needed := image.width * image.height * 8 + coefficients):
         image.load()
-        profile = image.info.get("icc_profile")
         box = decoded_part(image) if cut_off else drafted[1] if drafted else None
         small = srgb.resizable(image).resize(target, Image.Resampling.BILINEAR, box, reducing_gap=3)
         if draft and needed > READ_AT_ONCE:
             image.close()
-    small = srgb.to_srgb(small, profile, head)
-    if orientation in TURNS:
-        small = small.transpose(TURNS[orientation])
-    return Picture(small, *upright)
+    return small
 
 
 def decoded_part(image: Image.Image) -> tuple[int, int, int, int]:

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from pixhound.descriptors.base import Descriptor
 from pixhound.indexing.extract import Extract, Extracted
-from pixhound.indexing.jobs import Failure, Job
+from pixhound.indexing.jobs import Failure, Job, Jobs
 from pixhound.indexing.pool import Pool
 from pixhound.indexing.quarantine import find_killers
 from pixhound.indexing.writer import COMMIT_EVERY, shorten_tail
@@ -30,7 +30,7 @@ def fill_in(store: Store, pool: Pool, suspects: list[bytes], report: Report) -> 
     for (descriptors, fields), jobs in tasks:
         is_slow = any(each.is_optional for each in descriptors)
         killers = find_killers([job for job in jobs if job.path in suspects], [], _SUSPECT_SIDE)
-        jobs = [job for job in jobs if all(job.path != killer.path for killer in killers)]
+        jobs = Jobs(job for job in jobs if all(job.path != killer.path for killer in killers))
         work = Extract([each.for_photos(len(jobs)) for each in descriptors], fields)
         waiting: list[Extracted | Failure] = [*killers]
         committed_at = time.monotonic()
@@ -43,15 +43,15 @@ def fill_in(store: Store, pool: Pool, suspects: list[bytes], report: Report) -> 
         _commit(store, waiting, report, is_slow)
 
 
-def _tasks(tables: Tables, schema: Schema) -> list[tuple[_Task, list[Job]]]:
+def _tasks(tables: Tables, schema: Schema) -> list[tuple[_Task, Jobs]]:
     """The photos that can be reached, grouped by what they lack. The slow descriptors come last, each on its own."""
     offline = set(map(os.fsencode, tables.get("offline", [])))
     fatal = {path for path, note in tables.notes("failures").items() if Failure(path, *note).kind == "fatal"}
     optional = [each for each in schema.current.values() if each.is_optional]
-    quick: dict[_Task, list[Job]] = defaultdict(list)
-    slow: dict[_Task, list[Job]] = defaultdict(list)
+    quick: dict[_Task, Jobs] = defaultdict(Jobs)
+    slow: dict[_Task, Jobs] = defaultdict(Jobs)
     sidecars_in = cache(_sidecars_in)
-    for record in tables.records(tables.ids_in("incomplete").tolist()):
+    for record in (record for id in tables.ids_in("incomplete") if (record := tables.record(int(id)))):
         if record.file.path in fatal or (offline and not offline.isdisjoint(lineage(record.file.path))):
             continue
         job, held = Job(record.file.path, record.file.stamp), tables.attributes_of(record.id)

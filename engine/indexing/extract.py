@@ -22,7 +22,7 @@ from pixhound.metadata.held import Metadata
 from pixhound.metadata.keywords import keywords_in
 from pixhound.metadata.sidecars import add_sidecar
 from pixhound.schema.fields import pack_fields
-from pixhound.sources.access import digest_of, open_file, source_of
+from pixhound.sources.access import digest_of, expect, open_file, source_of
 from pixhound.store.records import Attributes, Content, File, Record
 
 Known = Callable[[bytes], tuple[Content, Attributes] | None]  # what the index holds for a digest
@@ -74,6 +74,8 @@ class Extract:
     known: Known | None = None
 
     def __call__(self, jobs: Sequence[Job]) -> list[Extracted | Failure]:
+        for job in jobs[1:] if self.descriptors else ():
+            expect(job.path)
         found = list(map(self._read, jobs))
         decoded = [(item, image) for item, image in found if image and isinstance(item, Extracted)]
         batch = Batch([image for _, image in decoded])

@@ -2,9 +2,11 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-from pixhound.indexing.jobs import Failure, Job
+from pixhound.indexing.jobs import Failure, Job, Jobs
 from pixhound.indexing.rules import Rules
 from pixhound.sources.access import exists, is_folder, source_of, status_of
 from pixhound.sources.keys import lineage, parent, resolved, resolver
@@ -26,7 +28,7 @@ class Plan:
     ) -> None:
         self._as_roots = as_roots
         self._store, self._retry_failed = store, retry_failed
-        self.new: list[Job] = []
+        self.new = Jobs()
         self.changed: dict[int, Job] = {}  # by the id of the photo at that path
         self.gone: list[int] = []
         self.unchanged = 0
@@ -48,8 +50,13 @@ class Plan:
         self._find_gone(walked)
 
     @property
-    def jobs(self) -> list[Job]:
-        return [*self.new, *self.changed.values()]
+    def jobs(self) -> Iterator[Job]:
+        return chain(self.new, self.changed.values())
+
+    @property
+    def fatal(self) -> list[bytes]:
+        """The files that have crashed or hung a decoder before."""
+        return [path for path, note in self._stored["failures"].items() if Failure(path, *note).kind == "fatal"]
 
     def earlier_failure(self, path: bytes) -> Failure | None:
         note = self._stored["failures"].get(path)

@@ -5,6 +5,7 @@ import os
 import select
 import subprocess
 import sys
+from collections.abc import Iterable
 
 from pixhound.errors import ImageError
 from pixhound.indexing import workers
@@ -12,7 +13,7 @@ from pixhound.indexing.jobs import Failure, Job
 from pixhound.sources.access import open_file
 
 
-def find_killers(suspects: list[Job], jobs: list[Job], working_side: int) -> list[Failure]:
+def find_killers(suspects: list[Job], jobs: Iterable[Job], working_side: int) -> list[Failure]:
     """The suspects that are fatal. Bad files come in batches, so a killer's siblings of its type are tried too."""
     failures = _try(suspects, working_side)
     families = {_family(failure.path) for failure in failures}

@@ -3,7 +3,7 @@
 import os
 import time
 
-from pixhound.indexing.jobs import Failure
+from pixhound.indexing.jobs import Failure, Jobs
 from pixhound.indexing.plan import Plan
 from pixhound.indexing.pool import Pool
 from pixhound.indexing.upkeep import placeable, retire, settle, waiting_photos
@@ -41,7 +41,7 @@ class Run:
         if plan.gone:
             self._store.write(lambda tables: retire(tables, plan.gone))
         self.report = describe_plan(plan, dry=False)
-        if plan.jobs or plan.gone or killers:
+        if plan.new or plan.changed or plan.gone or killers:
             self._read_files(plan, killers)
         self._settle(plan)
 
@@ -77,9 +77,8 @@ class Run:
         return self.report
 
     def _find_killers(self, plan: Plan) -> list[Failure]:
-        by_path = {job.path: job for job in plan.jobs}
-        fatal = [path for path in by_path if (failure := plan.earlier_failure(path)) and failure.kind == "fatal"]
-        doubted = [by_path[path] for path in dict.fromkeys([*self._suspects, *fatal]) if path in by_path]
+        paths = {*self._suspects, *plan.fatal}
+        doubted = [job for job in plan.jobs if job.path in paths] if paths else []
         if not doubted:
             return []
         from pixhound.indexing.quarantine import find_killers
@@ -95,7 +94,7 @@ class Run:
         writer.add([*killers])
         writer.commit()
         dead = {failure.path for failure in killers}
-        jobs = [job for job in plan.jobs if job.path not in dead]
+        jobs = Jobs(job for job in plan.jobs if job.path not in dead)
         if jobs and (codebook := better_codebook(self._store, self._pool, jobs)):
             self.adopt({"texture": codebook})
         with self._store.read() as tables:

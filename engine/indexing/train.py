@@ -1,5 +1,7 @@
 """Fits the texture codebook to a collection."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +14,7 @@ from pixhound.sources.access import status_of
 from pixhound.store.environment import Store
 
 
-def better_codebook(store: Store, pool: Pool, coming: list[Job]) -> bytes | None:
+def better_codebook(store: Store, pool: Pool, coming: Iterable[Job]) -> bytes | None:
     """Train unasked only while the codebook rests on less than a full sample, and so has few photos to redo."""
     with store.read() as tables:
         texture = read_schema(tables)[TextureClasses]
@@ -22,7 +24,7 @@ def better_codebook(store: Store, pool: Pool, coming: list[Job]) -> bytes | None
     return fit_codebook(store, pool, coming) if not texture.codebook or all(map(status_of, paths)) else None
 
 
-def fit_codebook(store: Store, pool: Pool, coming: list[Job]) -> bytes | None:
+def fit_codebook(store: Store, pool: Pool, coming: Iterable[Job]) -> bytes | None:
     """On a seeded sample of the indexed photos and the coming ones. None if none of them can be read."""
     with store.read() as tables:
         texture = read_schema(tables)[TextureClasses]

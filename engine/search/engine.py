@@ -22,9 +22,11 @@ from pixhound.search.planner import APPROXIMATE_DEPTH, EXTRA_NEIGHBOURS, Fetched
 from pixhound.search.policy import policy_of
 from pixhound.search.refine import like_marks, rocchio
 from pixhound.search.scorer import LIKELY, Scorer, Scores
-from pixhound.search.selection import EXACT, Selection
+from pixhound.search.selection import Selection
 from pixhound.search.sorting import sort_by
+from pixhound.search.widening import WITNESSES
 from pixhound.segments.block import Block
+from pixhound.segments.build import APPROXIMATE_FROM
 from pixhound.segments.snapshot import Snapshot
 from pixhound.store.tables import Tables
 from pixhound.vectors.index import unpadded
@@ -58,6 +60,7 @@ class Search:
         available = sum(selection.count for selection in self.selections)
         self.count = min(available, request.offset + (request.limit or available) + (self._left_out is not None))
         self.exact = request.exact or not request.limit
+        self.is_large = any(len(each.segment) >= APPROXIMATE_FROM for each in self.selections)
 
     def _read_examples(self, tables: Tables) -> None:
         request, schema = self._request, self._snapshot.schema
@@ -171,16 +174,18 @@ class Search:
 
 
 def fetch_together(searches: list[Search]) -> None:
-    """Give FAISS in one batch the searches that ask the same index the same way."""
-    batches: dict[tuple[Selection, str, float, int], list[tuple[Search, NDArray[Any]]]] = defaultdict(list)
+    """Give FAISS in one batch the searches that ask one index for exact neighbours."""
+    batches: dict[tuple[Selection, str, int], list[tuple[Search, NDArray[Any]]]] = defaultdict(list)
     for search in searches:
         if (guide := search.query.guide) and guide.decides and search.count <= APPROXIMATE_DEPTH:
             for selection in search.selections:
-                if not selection.is_narrow and guide.descriptor not in selection.segment.lacking:
-                    effort = selection.effort(EXACT if search.exact else guide.effort)
-                    batches[selection, guide.descriptor, effort, search.count].append((search, guide.anchors[0]))
-    for (selection, descriptor, effort, count), batch in batches.items():
+                is_exact = search.exact or not selection.segment.vectors[guide.descriptor].approximate
+                if is_exact and not selection.is_narrow and guide.descriptor not in selection.segment.lacking:
+                    batches[selection, guide.descriptor, max(search.count, WITNESSES)].append(
+                        (search, guide.anchors[0])
+                    )
+    for (selection, descriptor, count), batch in batches.items():
         index, points = selection.segment.vectors[descriptor], np.array([point for _, point in batch])
-        found = index.nearest(points, count + EXTRA_NEIGHBOURS, selection.bitmap, effort, usable_cores())
+        found = index.nearest(points, count + EXTRA_NEIGHBOURS, selection.bitmap, usable_cores())
         for (search, _), distances, rows in zip(batch, *found, strict=True):
             search.fetched[selection.segment] = unpadded(distances, rows)

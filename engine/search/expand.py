@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from pixhound.descriptors.base import Descriptor
 from pixhound.descriptors.space import signed_bytes
-from pixhound.search.selection import EXACT, Selection
+from pixhound.search import widening
+from pixhound.search.selection import Selection
 
 _NEIGHBOURS = 10
 _WEIGHT = 2 / _NEIGHBOURS  # together, they count at most twice as much as the example
 # A photo is taken for a copy of the example at some cosine, or at some lead over the next. An example from outside the
 # collection is the likelier to be a crop or a poor copy of one in it.
 _COPY_OF_INDEXED, _COPY_OF_OTHER = (0.98, 0.1), (0.9, 0.03)
-_EFFORT = 0.5  # any few good neighbours serve, so an approximate index reads few cells
 
 
 def expanded(
@@ -22,9 +22,15 @@ def expanded(
 ) -> NDArray[Any]:
     """The point plus 0.2 cos times each of its ten neighbours. If one is a copy, it must come first: no change."""
     found, length = [], descriptor.spec.length or 1
+    total = sum(selection.count for selection in everything)
     for selection in everything:
         segment = selection.segment
-        rows = selection.nearest(descriptor.name, point, _NEIGHBOURS + 1, EXACT if exact else _EFFORT)[1]
+        if exact:
+            rows = selection.nearest(descriptor.name, point, _NEIGHBOURS + 1)[1]
+        else:
+            scope = widening.Scope(selection.count / total)
+            witnesses = max(3, round(2 * _NEIGHBOURS * scope.share))
+            rows = widening.nearest(selection, descriptor.name, point, _NEIGHBOURS + 1, scope, witnesses=witnesses)[1]
         found.append(segment.vectors[descriptor.name].take(rows[segment.ids[rows] != (own_id or 0)]))
     if not found or not len(vectors := np.concatenate(found)):
         return point

@@ -14,7 +14,7 @@ from pixhound.query.tree import Word
 from pixhound.search.lexicon import Meaning
 from pixhound.search.links import find_links
 from pixhound.search.refine import Regression, sigmoid
-from pixhound.search.scorer import BEST_GUESS, EFFORT_FOR_WORDS, NO_ROWS, Guide, RowList, Scorer, Scores
+from pixhound.search.scorer import BEST_GUESS, NO_ROWS, Guide, RowList, Scorer, Scores
 from pixhound.search.selection import Selection
 from pixhound.segments.block import Block
 from pixhound.segments.segment import Segment
@@ -123,7 +123,7 @@ class LearnedKeyword(Keyword):
         if not anchors:
             return None
         decides = not (self._links or self._is_placed)
-        return Guide(self._by, np.concatenate(anchors, dtype=np.float32), self._likeness, EFFORT_FOR_WORDS, decides)
+        return Guide(self._by, np.concatenate(anchors, dtype=np.float32), self._likeness, True, decides)
 
     @cached_property
     def _correction(self) -> Regression | None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pixhound.descriptors.base import Descriptor
 from pixhound.descriptors.vocabulary import Guess
-from pixhound.search.scorer import EFFORT_FOR_WORDS, Guide, Guided, Scorer, Scores
+from pixhound.search.scorer import Guide, Guided, Scorer, Scores
 from pixhound.segments.block import Block
 
 _TIE_BREAK = 1e-9  # too small to outweigh one window in a largest class
@@ -27,7 +27,7 @@ def like_example(descriptor: Descriptor, point: NDArray[Any], emphasis: int) -> 
 def guide_to(descriptor: str, guess: Guess) -> Guide:
     """The chance that a photo fits some text."""
     return Guide(
-        descriptor, guess.point[None], lambda distances: guess.probability(distances[0]), EFFORT_FOR_WORDS, True
+        descriptor, guess.point[None], lambda distances: guess.probability(distances[0]), is_far=True, decides=True
     )
 
 

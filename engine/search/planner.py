@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pixhound.search import widening
 from pixhound.search.logic import NO_MATCH, AllOf
 from pixhound.search.scorer import NO_ROWS, Guide, RowList, Scores
-from pixhound.search.selection import EXACT, Selection
+from pixhound.search.selection import Selection
 from pixhound.search.shortlist import shortlist
+from pixhound.search.widening import WITNESSES, Scope
 from pixhound.segments.block import Block, blocks
 from pixhound.segments.segment import Segment
 from pixhound.vectors.index import Neighbours
@@ -64,21 +66,29 @@ def _can_approximate(query: AllOf, selection: Selection) -> bool:
 
 
 def _best_of_all(query: AllOf, selections: list[Selection], count: int, exact: bool, fetched: Fetched) -> Ranking:
-    best = _NOTHING
+    """What the earlier segments have found spares the later ones most of their work."""
+    best, total = _NOTHING, sum(selection.count for selection in selections)
+    kept = count if exact or len(selections) == 1 else max(count, WITNESSES)
     for position, selection in enumerate(selections):
-        to_beat = best.raw[-1] if len(best.raw) == count else NO_MATCH
-        scored = _best_in(query, selection, count, exact, to_beat, fetched.get(selection.segment))
+        to_beat = best.raw[-1] if len(best.raw) == kept else NO_MATCH
+        scope = Scope(selection.count / total, best.raw[WITNESSES - 1] if len(best.raw) >= WITNESSES else NO_MATCH)
+        scored = _best_in(query, selection, kept, None if exact else scope, to_beat, fetched.get(selection.segment))
         found = Ranking.of(selections, position, *scored)
         found = Ranking.joined([best, found]) if len(best.ids) else found
-        order = np.lexsort((found.ids, -found.raw))[:count]
+        order = np.lexsort((found.ids, -found.raw))[:kept]
         best = found.pick(order if len(order) and found.raw[order[-1]] >= 0 else order[found.raw[order] >= 0])
-    return best
+    return best if kept == count else best.pick(slice(count))
 
 
 def _best_in(
-    query: AllOf, selection: Selection, count: int, exact: bool, to_beat: float, fetched: Neighbours | None = None
+    query: AllOf,
+    selection: Selection,
+    count: int,
+    scope: Scope | None,
+    to_beat: float = NO_MATCH,
+    fetched: Neighbours | None = None,
 ) -> Scored:
-    """Rows that include the selection's best `count`."""
+    """Rows that include the selection's best `count`: surely, or with a `scope` probably."""
     if query.filters:
         query, selection = query.unfiltered, selection.narrowed(query.filters)
     if (rows := query.sure_candidates(selection, count, to_beat)) is not None:
@@ -86,16 +96,20 @@ def _best_in(
     guide = query.guide if query.guide and query.guide.decides else None
     if selection.is_narrow and (selection.count <= _FEW_ROWS or not guide):
         return _score(query, selection, selection.rows, count)
-    approximate = not exact and _can_approximate(query, selection)
-    if guide and (found := _nearest(query, guide, selection, count, approximate, fetched)):
+    scope = scope if _can_approximate(query, selection) else None
+    if guide and (found := _nearest(query, guide, selection, count, scope, fetched)):
         return found
-    branches = query.branches() if approximate else None
-    if branches and branches != [query.terms]:
-        # Whatever is best under an `or` is best in one of its branches. The depth is fixed, so that pages agree.
-        each = [_best_in(type(query)(leaves), selection, APPROXIMATE_DEPTH, False, NO_MATCH)[0] for leaves in branches]
+    if scope is None or (branches := query.branches()) is None:
+        return _scan(query, selection, count)
+    if branches != [query.terms]:
+        # Whatever is best under an `or` is best in one of its branches. Pages agree if the depth is fixed, or if each
+        # branch has one leaf, since it then orders its photos as the whole does.
+        is_plain = len(query.children) == 1 and all(len(type(query)(each).children) <= 1 for each in branches)
+        depth, scope = count if is_plain else APPROXIMATE_DEPTH, Scope(scope.share)
+        each = [_best_in(type(query)(leaves), selection, depth, scope)[0] for leaves in branches]
         return _score(query, selection, np.unique(np.concatenate(each)), count)
-    if branches and any(leaf.guide for leaf in query.children):
-        return highest(*shortlist(query, selection), count)
+    if any(leaf.guide for leaf in query.children):
+        return highest(*shortlist(query, selection, scope), count)
     return _scan(query, selection, count)
 
 
@@ -104,25 +118,32 @@ def _score(query: AllOf, selection: Selection, rows: RowList, count: int) -> Sco
 
 
 def _nearest(
-    query: AllOf, guide: Guide, selection: Selection, count: int, approximate: bool, fetched: Neighbours | None
+    query: AllOf, guide: Guide, selection: Selection, count: int, scope: Scope | None, fetched: Neighbours | None
 ) -> Scored | None:
     """FAISS's neighbours. It orders ties as it likes, so fetch more until none runs past the cut.
 
     An exact search gives up when a scan would be quicker. An approximate one must not, or pages would disagree.
     """
-    wanted, effort = count + EXTRA_NEIGHBOURS, guide.effort if approximate else EXACT
+    wanted, name, point = count + EXTRA_NEIGHBOURS, guide.descriptor, guide.anchors[0]
     most = max(selection.having(guide.descriptor).count // 8, 64)
-    while approximate or wanted <= most:
-        distances, rows = fetched or selection.nearest(guide.descriptor, guide.anchors[0], wanted, effort)
-        if len(rows) < count and not approximate and guide.descriptor in selection.segment.lacking:
+
+    def scores(distances: NDArray[Any]) -> Scores:
+        return query.raw_from([guide.likeness(distances[None].copy())])
+
+    while scope or wanted <= most:
+        if scope:
+            distances, rows = widening.nearest(selection, name, point, wanted, scope, guide.is_far, scores)
+        else:
+            distances, rows = fetched or selection.nearest(name, point, wanted)
+        if len(rows) < count and not scope and guide.descriptor in selection.segment.lacking:
             break  # photos with no vector come next, and only a scan finds them
         if selection.segment.vectors[guide.descriptor].exact_distances:
-            raw = query.raw_from([guide.likeness(distances[None])])
+            raw = scores(distances)
         else:
             raw = query.raw(Block(selection.segment, rows))
         if len(rows) < wanted or raw[-1] < raw[count - 1] - 1e-6 * raw[0]:
             return rows, raw
-        wanted, fetched = 4 * wanted, None
+        wanted, fetched = 8 * len(rows), None
     return None
 
 

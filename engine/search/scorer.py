@@ -18,9 +18,6 @@ NO_ROWS = np.empty(0, np.intp)
 LIKELY = 0.5  # a photo with this score for some words is likely to be right
 BEST_GUESS = 0.8  # guesses score below this, and photos that the user has linked to a keyword above it
 SURE = 0.85  # for a photo that is known to have a word, in its name for one. A tag scores 0.9 or more
-# A word's point is far from every photo, so the centroids order the cells poorly, and a search must read this many
-# times as many. To derive it, raise it until the recall of "keywords" in `bench scale` is above 0.95.
-EFFORT_FOR_WORDS = 8
 
 
 class Guide(NamedTuple):
@@ -29,7 +26,7 @@ class Guide(NamedTuple):
     descriptor: str
     anchors: NDArray[Any]  # the points from which distances are measured
     likeness: Callable[[NDArray[Any]], Scores]  # from squared distances (anchors, rows), which it may overwrite
-    effort: float = 1  # multiplies the cells that a search reads
+    is_far: bool = False  # the anchors lie far from every photo, as words do
     decides: bool = False  # there is one anchor, and nearer is better whatever else is true of a photo
 
     def score(self, block: Block) -> Scores:

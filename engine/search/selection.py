@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pixhound.segments.segment import Segment
 from pixhound.vectors.index import Neighbours, unpadded
 
-EXACT = float("inf")  # the effort that reads every cell
 # Rows are read one by one while that is quicker than passing over all of them, or than an approximate search under a
 # filter. To derive these, time "filtered" in `bench scale`.
 _MOST_READ_SINGLY, _COST_OF_READING_SINGLY = 1 << 16, 8
@@ -48,15 +47,12 @@ class Selection:
         """Few enough rows to read one by one, and so exactly."""
         return self.count <= min(_MOST_READ_SINGLY, len(self.segment) // _COST_OF_READING_SINGLY)
 
-    def effort(self, wanted: float) -> float:
-        """Under a filter, read more cells, to meet as many allowed photos."""
-        return wanted if self.mask is None else wanted * round(len(self.segment) / self.count, 1)
-
-    def nearest(self, descriptor: str, point: NDArray[Any], count: int, effort: float) -> Neighbours:
+    def nearest(self, descriptor: str, point: NDArray[Any], count: int) -> Neighbours:
+        """Exactly."""
         index, usable = self.segment.vectors[descriptor], self.having(descriptor)
         if usable.is_narrow:
             return index.nearest_among(point, count, usable.rows)
-        distances, rows = index.nearest(point[None], count, usable.bitmap, usable.effort(effort))
+        distances, rows = index.nearest(point[None], count, usable.bitmap)
         return unpadded(distances[0], rows[0])
 
     def among(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:

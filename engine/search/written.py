@@ -118,4 +118,4 @@ class WrittenWords:
     def words_among(self, words: Sequence[str]) -> list[str]:
         hashes = np.array([hashed(token) for word in words for token in (word, phrase([word]))], np.uint64)
         indexed = sum((segment.words.has_each(hashes) for segment in self._alive), np.zeros(len(hashes), int))
-        return list(filter(self.has_words, compress(words, indexed.reshape(-1, 2).any(axis=1))))
+        return [word for word in compress(words, indexed[::2] + indexed[1::2]) if self.has_words(word)]

@@ -19,8 +19,8 @@ from pixhound.store.tables import Tables
 _LONGEST_TAIL = 200
 # A segment is merged with the newer ones if it is this small, or if they have grown to this part of it.
 _SMALL_SEGMENT = 20_000
-_MERGE_AT = 0.2
-_LARGEST_SEGMENT = 1_500_000
+_MERGE_AT, _NEARLY_FULL = 0.2, 0.95
+_LARGEST_SEGMENT = 1_300_000  # building one takes about 1.3 kB of memory for each photo
 
 
 class LostSegmentError(Exception):
@@ -86,23 +86,31 @@ def write_segments(store: Store, merge: bool = True, verify: bool = False) -> No
                 return
             merged = [arrays[name] for arrays in mapped[keep:] for name in ("ids", "gone")]
             ids = np.unique(np.concatenate([changed, *merged]))
-            builder = Builder(tables, schema, ids if keep else None)
+            ids = ids if keep else tables.live_ids()
         newest = max((arrays["ids"].max(initial=0) for arrays in mapped[:keep]), default=0)
-        built = chain([("gone", ids[ids <= newest])], builder.arrays(usable_cores()))
-        entries = [*entries[:keep], write_arrays(store.folder, built, schema.signature)]
+        gone, entries = ids[ids <= newest], entries[:keep]
+        for own in np.array_split(ids, 1 + len(ids) // (_LARGEST_SEGMENT + 1)):
+            with store.read() as tables:
+                builder = Builder(tables, schema, own)
+            built = chain([("gone", gone)], builder.arrays(usable_cores()))
+            entries, gone = [*entries, write_arrays(store.folder, built, schema.signature)], gone[:0]
         store.write(lambda tables: _publish(tables, entries))
         sweep(store.folder, entries)
 
 
 def _how_many_stay(sizes: list[int], changes: int, merge: bool) -> int | None:
-    """How many of the oldest segments stay as they are; None if nothing needs writing."""
+    """How many of the oldest segments stay as they are; None if nothing needs writing.
+
+    Without `merge`, they are merged only once they nearly fill the largest segment.
+    """
     keep, merged = len(sizes), changes
-    if merge:
-        for start in reversed(range(len(sizes))):
-            newer = changes + sum(sizes[start + 1 :])
-            worth_it = newer >= _MERGE_AT * sizes[start] or (sizes[start] < _SMALL_SEGMENT and newer >= _LONGEST_TAIL)
-            if newer and worth_it and sizes[start] + newer <= _LARGEST_SEGMENT:
-                keep, merged = start, sizes[start] + newer
+    for start in reversed(range(len(sizes))):
+        newer = changes + sum(sizes[start + 1 :])
+        worth_it = newer >= _MERGE_AT * sizes[start] or (sizes[start] < _SMALL_SEGMENT and newer >= _LONGEST_TAIL)
+        if newer and worth_it and sizes[start] + newer <= _LARGEST_SEGMENT:
+            keep, merged = start, sizes[start] + newer
+    if not merge and merged < _NEARLY_FULL * _LARGEST_SEGMENT:
+        keep, merged = len(sizes), changes
     return keep if not sizes or keep == 0 or merged >= _LONGEST_TAIL else None
 
 

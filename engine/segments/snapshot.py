@@ -38,6 +38,10 @@ class Snapshot:
         masks = ((segment.lacking.get(name), alive) for segment, alive in self.catalogue.alive.items())
         return sum(int((mask if alive is None else mask & alive).sum()) for mask, alive in masks if mask is not None)
 
+    def forget_queries(self) -> None:
+        for kind in self._kept.keys() - {"lexicon"}:
+            self._kept[kind].clear()
+
     def keep(self, kind: str, key: Hashable, make: Callable[[], Value]) -> Value:
         kept = self._kept[kind]
         if (value := kept.get(key)) is None:

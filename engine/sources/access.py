@@ -1,5 +1,6 @@
 """Reaches any key through the source that claims it."""
 
+import contextlib
 import io
 from stat import S_ISDIR, S_ISLNK
 from typing import BinaryIO
@@ -48,6 +49,12 @@ def open_file(key: bytes) -> tuple[BinaryIO, Status]:
         return file, status
     with file:
         return io.BytesIO(file.read(status.st_size)), status
+
+
+def expect(key: bytes) -> None:
+    """Let its source start fetching a file that will soon be read. What is wrong with it is for the reading to say."""
+    with contextlib.suppress(OSError):
+        source_of(key).expect(key, READ_AT_ONCE)
 
 
 def digest_of(file: BinaryIO) -> bytes:

@@ -50,6 +50,9 @@ class Source(ABC):
     def open(self, key: bytes) -> tuple[BinaryIO, Status]:
         """A seekable file, and the status of the very bytes that it gives."""
 
+    def expect(self, key: bytes, size: int) -> None:  # noqa: B027
+        """This much of a file will soon be read, so a slow source may start on it while other files are decoded."""
+
     def resolve(self, key: bytes) -> bytes:
         """The key with any links followed."""
         return key

@@ -27,5 +27,10 @@ class LocalFiles(Source):
             raise OSError(0, "not a regular file")
         return open(descriptor, "rb"), status
 
+    def expect(self, key: bytes, size: int) -> None:
+        if hasattr(os, "posix_fadvise"):  # macOS has none
+            with self.open(key)[0] as file:
+                os.posix_fadvise(file.fileno(), 0, size, os.POSIX_FADV_WILLNEED)
+
     def resolve(self, key: bytes) -> bytes:
         return os.path.realpath(key)

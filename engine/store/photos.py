@@ -118,7 +118,12 @@ class PhotoTables(Transaction):
 
     def ids_in(self, table: str) -> NDArray[np.uint32]:
         """The ids in "pending" or "incomplete"."""
-        return np.frombuffer(b"".join(self._cursor(table).iternext(values=False)), ">u4").astype(np.uint32)
+        return np.fromiter(map(int.from_bytes, self._cursor(table).iternext(values=False)), np.uint32)
+
+    def live_ids(self) -> NDArray[np.uint32]:
+        """Ascending."""
+        entries = self._cursor("files").iternext(keys=False)
+        return np.sort(np.fromiter((int.from_bytes(entry[-ID.size :]) for entry in entries), np.uint32))
 
     # Attributes
 
@@ -147,8 +152,7 @@ class PhotoTables(Transaction):
             self.set("format", FORMAT)
         self.set("attributes", listed | {table: spec})
         self._attributes, self._former = list(self.get("attributes")), list(self.get("former", {}))
-        live = sorted(entry[-ID.size :] for entry in self._cursor("files").iternext(keys=False))
-        self._cursor("incomplete").putmulti((key, b"") for key in live)
+        self._cursor("incomplete").putmulti((ID.pack(id), b"") for id in self.live_ids())
         self.photos_changed = True
 
     def attribute(self, table: str, ids: Iterable[int]) -> dict[int, bytes]:

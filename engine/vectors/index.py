@@ -17,8 +17,7 @@ from pixhound.vectors.library import faiss_on
 Rows = slice | NDArray[np.intp]
 Neighbours = tuple[NDArray[np.float32], NDArray[np.int64]]  # squared distances and rows, nearest first
 
-_WANTED_RECALL = 0.99
-_LEAST_CELLS = 24  # to read, since queries that are not photos need more than tuning on photos suggests
+_REACH = 0.7  # how far a cell's nearest few lie below its mean. It is the value with which searches read fewest cells
 _KEEP_DECODED = 24 << 20  # bytes, which is about 50,000 scene vectors
 _BLOCK = 1 << 14
 _SIGN = np.uint8(128)
@@ -57,6 +56,7 @@ class VectorIndex:
         self._dtype, self._dimensions = dtype, dimensions
         self._offsets = arrays.get(f"{name}.offsets")
         self.cells: Any = arrays.get(f"{name}.cells")
+        self._spreads: Any = arrays.get(f"{name}.spreads")
         self.approximate = self.cells is not None
         # Sums of products of bytes are exact in float32; other types need float64 for scores that never waver.
         self.exact_distances = dtype == np.int8
@@ -102,30 +102,45 @@ class VectorIndex:
 
     @cached_property
     def centroids(self) -> Vectors:
-        """Of the cells, if the index is approximate. In the vectors' own type, so that no distance is negative."""
-        points = self._index.quantizer.reconstruct_n()
-        return Vectors.of((points.round() if self.exact_distances else points).astype(self._arithmetic))
+        """Of the cells, if the index is approximate."""
+        faiss = faiss_on()
+        flat = faiss.downcast_index(self._index.quantizer)
+        return Vectors(faiss.rev_swig_ptr(flat.get_xb(), flat.ntotal * flat.d).reshape(-1, flat.d), self._spreads[0])
+
+    def cell_distances(self, points: NDArray[Any]) -> NDArray[np.float32]:
+        """About the squared distances (points, cells) to each cell's nearest few vectors.
+
+        Its mean is that to the centroid plus the squared radius, and it varies in step with both of those lengths.
+        """
+        radii, to_centroids = self._spreads[1], np.maximum(self.centroids.distances(points), 0)
+        return np.asarray(to_centroids + radii * (radii - _REACH * np.sqrt(to_centroids)))
 
     def nearest(
-        self,
-        queries: NDArray[Any],
-        count: int,
-        allowed: NDArray[np.uint8] | None = None,
-        effort: float = 1,
-        threads: int = 1,
+        self, queries: NDArray[Any], count: int, allowed: NDArray[np.uint8] | None = None, threads: int = 1
     ) -> Neighbours:
-        """For each query, padded with row -1. `allowed` is a bitmap; `effort` multiplies the cells read."""
+        """Exactly, for each query, padded with row -1. `allowed` is a bitmap."""
         faiss, index = faiss_on(threads), self._index
-        parameters = None
-        if allowed is not None or (effort != 1 and self.approximate):
-            selector = None if allowed is None else faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
-            if self.approximate:
-                parameters = faiss.SearchParametersIVF(
-                    sel=selector, nprobe=max(1, math.ceil(min(index.nlist, index.nprobe * effort)))
-                )
-            else:
-                parameters = faiss.SearchParameters(sel=selector)
+        selector = None if allowed is None else faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
+        if self.approximate:
+            parameters = faiss.SearchParametersIVF(sel=selector, nprobe=index.nlist)
+        else:
+            parameters = selector and faiss.SearchParameters(sel=selector)
         return index.search(queries.astype(np.float32, copy=False), count, params=parameters)  # type: ignore[no-any-return]
+
+    def nearest_in(
+        self, cells: NDArray[np.int64], point: NDArray[Any], count: int, allowed: NDArray[np.uint8] | None
+    ) -> Neighbours:
+        """Among the vectors of some cells."""
+        faiss, parameters = faiss_on(), faiss_on().SearchParametersIVF()
+        parameters.nprobe = len(cells)
+        if allowed is not None:
+            parameters.sel = selector = faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))  # noqa: F841
+        distances, rows, query = np.empty(count, np.float32), np.empty(count, np.int64), point.astype(np.float32)
+        given = np.ascontiguousarray(cells), np.zeros(len(cells), np.float32), distances, rows
+        self._index.search_preassigned_c(
+            1, faiss.swig_ptr(query), count, *map(faiss.swig_ptr, given), False, parameters
+        )
+        return unpadded(distances, rows)
 
     def nearest_among(self, query: NDArray[Any], count: int, rows: NDArray[np.intp]) -> Neighbours:
         """The exact nearest of some rows: quicker than a search that must pass over all the others."""
@@ -153,7 +168,7 @@ def build(vectors: NDArray[Any], threads: int, split: NDArray[np.intp] | None) -
     """The serialised "index" of int8, float16 or float32 vectors (n, d).
 
     If some rows are to be `split` into cells, only those are in the index. "cells" then gives each row's cell, and
-    "offsets" where its vector lies.
+    "offsets" where its vector lies. "spreads" has the squared length of each centroid, and each cell's radius.
     """
     faiss = faiss_on(threads)
     count, dimensions = vectors.shape
@@ -166,30 +181,28 @@ def build(vectors: NDArray[Any], threads: int, split: NDArray[np.intp] | None) -
     # FAISS's guidelines give a few times the square root of the count for the cells, and 40 vectors to train each.
     index = faiss.index_factory(dimensions, f"IVF{round(2 * math.sqrt(len(split)))},{storage}")
     index.by_residual, index.cp.niter, index.cp.min_points_per_centroid = False, 8, 1
-    index.train(_sample(vectors, split, 40 * index.nlist))
+    index.train(_distinct_sample(vectors, split, 40 * index.nlist, index.nlist))
+    cells, squares = np.zeros(count, np.uint16), np.zeros(index.nlist)
     for rows in np.split(split, range(_BLOCK, len(split), _BLOCK)):
-        index.add_with_ids(vectors[rows].astype(np.float32), rows)
-    _tune(index, _sample(vectors, split, 200))
+        distances, own = index.quantizer.search(block := vectors[rows].astype(np.float32), 1)
+        index.add_core(len(rows), faiss.swig_ptr(block), faiss.swig_ptr(rows), faiss.swig_ptr(own))
+        cells[rows] = own.ravel()
+        squares += np.bincount(own.ravel(), distances.ravel().clip(0), index.nlist)
+    del vectors  # serialising makes two more copies
+    radii = np.sqrt(squares / np.maximum(np.bincount(cells[split], minlength=index.nlist), 1))
+    spreads = np.array([Vectors.of(index.quantizer.reconstruct_n()).norms, radii], np.float32)
     index = _view(data := faiss.serialize_index(index))
-    offsets, cells = np.empty(count, np.min_scalar_type(len(data))), np.zeros(count, np.uint16)
+    offsets = np.empty(count, np.min_scalar_type(len(data)))
     for cell in range(index.nlist):
         if size := index.invlists.list_size(cell):
             rows = faiss.rev_swig_ptr(index.invlists.get_ids(cell), size)
             offsets[rows] = int(index.invlists.get_codes(cell)) - data.ctypes.data + width * np.arange(size)
-            cells[rows] = cell
     offsets[np.isin(np.arange(count), split, invert=True)] = offsets[split[0]]  # any real vector will do for these
-    return {"index": data, "offsets": offsets, "cells": cells}
+    return {"index": data, "offsets": offsets, "cells": cells, "spreads": spreads}
 
 
-def _sample(vectors: NDArray[Any], rows: NDArray[np.intp], count: int) -> NDArray[np.float32]:
-    chosen = np.random.default_rng(count).choice(rows, min(count, len(rows)), replace=False)
-    return np.asarray(vectors[np.sort(chosen)], np.float32)
-
-
-def _tune(index: Any, queries: NDArray[np.float32]) -> None:
-    """Read the fewest cells that find nearly all of the true twenty nearest, counting ties as found."""
-    index.nprobe = index.nlist
-    furthest = index.search(queries, 21)[0][:, -1:]
-    index.nprobe = min(index.nlist, _LEAST_CELLS)
-    while index.nprobe < index.nlist and (index.search(queries, 21)[0][:, 1:] <= furthest).mean() < _WANTED_RECALL:
-        index.nprobe = min(index.nlist, math.ceil(index.nprobe * 1.25))
+def _distinct_sample(vectors: NDArray[Any], rows: NDArray[np.intp], count: int, least: int) -> NDArray[np.float32]:
+    """Copies are left out, since each would draw a centroid of its own to one point."""
+    sample = vectors[np.sort(np.random.default_rng(count).choice(rows, min(count, len(rows)), replace=False))]
+    firsts = np.unique(sample.view(f"V{sample[0].nbytes}"), return_index=True)[1]
+    return np.asarray(sample[np.sort(firsts)] if len(firsts) >= least else sample, np.float32)

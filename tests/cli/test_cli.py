@@ -56,7 +56,7 @@ def test_a_pipe_gets_bare_paths_and_json_matches_python(default_index):
     arguments = ["search", "blue", "top", "-n", 3, "--offset", 1]
     assert run(*arguments).stdout.decode().splitlines() == list(map(os.fspath, hits))
     assert json.loads(run(*arguments, "--format", "json").stdout) == [
-        {"id": h.id, "path": str(h.path), "score": h.score} for h in hits
+        {"id": h.id, "path": str(h.path), "score": h.score, "metadata": h.metadata} for h in hits
     ]
 
 
@@ -87,7 +87,7 @@ def test_stdin_answers_each_line_at_once_and_survives_bad_ones(default_index):
             b" " * (1 << 21) + b"{}",
         ]
         assert all("error" in ask(line) for line in wrong)
-        assert ask(b'{"text": "sunet", "ref": "a"}').keys() == {"ref", "error"}
+        assert ask(b'{"text": "sunssett", "ref": "a"}').keys() == {"ref", "error"}
         answer = ask(b'{"text": "blue top", "ref": 7}')
         assert (answer["ref"], len(answer["hits"])) == (7, 2)
         process.stdin.close()
@@ -99,7 +99,7 @@ def test_stdin_answers_each_line_at_once_and_survives_bad_ones(default_index):
     [
         (["search", " "], 2, "empty"),
         (["search", "--where", "iso = 8"], 2, "cannot read where"),
-        (["search", "sunet"], 2, "did you mean 'sunset'"),
+        (["search", "sunssett"], 2, "did you mean 'sunset'"),
         (["search", "--like", "absent.jpg"], 1, "No such file"),
         (["search", "red", "--index", "absent"], 1, "there is no index"),
         (["search", "red", "--sheet", "absent/a.png"], 1, "cannot write"),

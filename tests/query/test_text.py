@@ -109,7 +109,8 @@ def test_with_a_neural_model_a_clause_with_strange_words_is_free_text():
     )
 
 
-SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light over ( ) 2019 june last 3 days ago before 1/2/2003 to sepia'
+SYNTAX = 'red top left no or and with , 50% - #fff # tag: colour: " dark navy 0% 100% light over'
+SYNTAX += " ( ) 2019 june last 3 days ago before 1/2/2003 to sepia"
 PIECES = [*SPELLINGS.values(), *SYNTAX.split(), *"dog car up of while oranges salmon".split(), "\0", "\udc80"]
 
 

@@ -6,9 +6,10 @@ from helpers import contents, flat
 
 from pixhound import Collection
 from pixhound.bench import blends
+from pixhound.bench.modes import recall
 from pixhound.folder.handle import IndexFolder
 from pixhound.search import planner
-from pixhound.segments import build
+from pixhound.segments import build, catalogue
 
 SIZE = 24_000
 
@@ -118,3 +119,35 @@ def test_rocchio_from_text_scores_alike_at_any_limit(large):
     query = {"text": "snow, desert", "good": [8], "bad": [9], "refine": "rocchio"}
     scores = {hit.id: hit.score for hit in large.search(**query, limit=0)}
     assert all(hit.score == scores[hit.id] for hit in large.search(**query))
+
+
+@pytest.mark.parametrize("text", ["sunset", "snow", "forest, green bottom"])
+@pytest.mark.parametrize("like", [1, 2, 4, 6])
+def test_a_crowd_of_copies_hides_nothing(crowded, like, text):
+    assert recall(crowded, {"like": like, "text": text}) >= 0.9
+
+
+@pytest.mark.parametrize("text", ["sunset in Cornwall", "snow or Paris", "forest, 2011", "desert, taken with a Canon"])
+def test_facts_beside_an_approximate_search(large, text):
+    assert recall(large, {"text": text}) >= 0.9
+    assert large.search(text, limit=40)[20:] == large.search(text, offset=20)
+
+
+def test_sorting_stops_early_and_still_finds_the_first(large):
+    likely = large.search("forest", min_score=0.3, limit=0)
+    expected = sorted(likely, key=lambda hit: (-hit.metadata["size"], hit.id))[:3]
+    assert large.search("forest", min_score=0.3, sort="-size", limit=3) == expected
+
+
+def test_a_long_run_fills_segments_of_bounded_size_that_search_as_one(prepared, tmp_path, monkeypatch):
+    monkeypatch.setattr(build, "APPROXIMATE_FROM", 1000)
+    monkeypatch.setattr(catalogue, "_LARGEST_SEGMENT", 3000)
+    blends.fill(IndexFolder(tmp_path, False, None, {}), blends.real_features(Collection(prepared / "default")), 10_000)
+    photos = Collection(tmp_path)
+    assert (len(list(tmp_path.glob("*.segment"))), photos.check().photos) == (4, 10_000)
+    for query in QUERIES:
+        assert recall(photos, query) >= 0.9
+        assert photos.search(**query, limit=70)[:7] == photos.search(**query, limit=7)
+    # Such a run adds a segment every so often, and merges them whenever they would nearly fill one.
+    assert catalogue._how_many_stay([2900, *[100] * 27], 100, merge=False) != 1
+    assert catalogue._how_many_stay([2900, *[100] * 28], 100, merge=False) == 1

@@ -36,7 +36,8 @@ def test_searches_match_python(client, photos, scenes):
         {"like": 1, "good": [8, 9], "bad": [3]},
         {"glob": "snow*"},
     ):
-        expected = {"hits": plain(photos.search(**query)), "notes": []}
+        hits = photos.search(**query, visual=False)
+        expected = {"hits": plain(hits), "notes": [], "reading": plain(hits.reading)}
         assert (
             client.get("/api/search", params=query).json() == client.post("/api/search", json=query).json() == expected
         )
@@ -69,7 +70,7 @@ def test_wrong_and_foreign_requests_are_refused(client, scenes):
         (400, client.get("/api/search", params={"like": path})),
         (400, client.post("/api/search", json={"good": [path]})),
         (400, client.get("/api/duplicates", params={"of": path})),
-        (400, client.get("/api/search?text=sunet")),
+        (400, client.get("/api/search?text=sunssett")),
         (400, client.get("/api/search?text=red&colour=1")),
         (400, client.post("/api/tag", content=b"{")),
         (404, client.get("/api/photos/99999999999999999999")),
