@@ -134,7 +134,8 @@ def recall(photos: Collection, query: Query) -> float:
     """Of the exact first page. A hit that ties with its last counts as found."""
     exactly: Query = query | {"exact": True}
     truth = photos.search(**exactly)
-    return sum(hit.score >= truth[-1].score for hit in photos.search(**query)) / len(truth) if truth else 1.0
+    ids = {hit.id for hit in truth}
+    return sum(hit.id in ids or hit.score == truth[-1].score for hit in photos.search(**query)) / len(ids) if ids else 1
 
 
 def first_times(photos: Collection, queries: list[Query]) -> list[float]:

@@ -102,7 +102,7 @@ def _special(run: list[str], start: int, end: int, key: str, known: KnownWords, 
     text, before, after = " ".join(run[start:end]), run[:start], run[end:]
     if text in ORDERS and (end - start > 1 or not after or not before):
         return Mark("order", ORDERS[text])
-    if known.built_in and (look := LOOKS.get(text)):
+    if (look := LOOKS.get(text)) and (known.built_in or not text.startswith("black")):
         is_named = known.written and known.written.has_words(text)
         found: Item = Or((Fact(text, "look", look), Fact(text))) if is_named else Fact(text, "look", look)
         # It is about a thing in "a black and white dog" and "a man in black and white shorts", and colours in a place.

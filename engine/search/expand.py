@@ -31,6 +31,7 @@ def expanded(
             scope = widening.Scope(selection.count / total)
             witnesses = max(3, round(2 * _NEIGHBOURS * scope.share))
             rows = widening.nearest(selection, descriptor.name, point, _NEIGHBOURS + 1, scope, witnesses=witnesses)[1]
+            rows = rows[: _NEIGHBOURS + 1]
         found.append(segment.vectors[descriptor.name].take(rows[segment.ids[rows] != (own_id or 0)]))
     if not found or not len(vectors := np.concatenate(found)):
         return point

@@ -6,6 +6,7 @@ colours, and is not always to be trusted. Otherwise every photo gets an estimate
 photos are scored in that order until the search is settled. If it never is, that ends as a scan.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ from pixhound.segments.block import Block, blocks
 
 _MOST_LIKELY = 6000  # candidates that each leaf may name itself
 _SEEDS = 12  # the best cells, and then the best photos, at which the sum is fitted
-_NEIGHBOURS = 600
+_WORTH_CLIMBING = 0.5  # of the raw score of the other seeds
+_SAME_DIRECTION = 0.95  # seeds whose gradients have this cosine share a search
+_NEIGHBOURS, _MOST_DIRECTIONS = 600, 8
 _FIRST_ESTIMATED = 3000  # photos
 _COMMON = 0.7  # colours that fit the average photo this well, beside the best, hardly change the order
 _SAMPLE = 4096  # rows, from which that is judged
@@ -63,38 +66,96 @@ def shortlist(query: AllOf, selection: Selection, scope: Scope) -> tuple[RowList
         found.add(selection.among(leaf.likely_candidates(segment))[:_MOST_LIKELY])
     sample = Block(segment, np.arange(0, len(segment), 1 + len(segment) // _SAMPLE))
     fit = _colour_fit(query, sample)
-    has_one_peak = all(len(guide.anchors) == 1 and guide.descriptor == guides[0].descriptor for guide in guides)
-    is_quick = has_one_peak and (fit is None or fit.mean() >= _COMMON * fit.max())
-    if not (is_quick and _by_weighted_sum(query, selection, scope, guides, found)):
+    is_quick = len({guide.descriptor for guide in guides}) == 1 and (fit is None or fit.mean() >= _COMMON * fit.max())
+    # A term beside its own negation is best part of the way to a point, where no sum of distances peaks.
+    is_quick &= len({guide.anchors.tobytes() for guide in guides}) == len(guides)
+    if not (is_quick and _Ascent(query, selection, guides, found).climb(scope)):
         _by_estimates(query, selection, scope, guides, found)
     order = np.argsort(found.rows)
     return found.rows[order], found.raw[order]
 
 
-def _by_weighted_sum(query: AllOf, selection: Selection, scope: Scope, guides: list[Guide], found: _Candidates) -> bool:
-    """Returns whether what it found can be trusted."""
-    segment, name = selection.segment, guides[0].descriptor
-    index, anchors = segment.vectors[name], np.concatenate([guide.anchors for guide in guides])
+class _Ascent:
+    """Follows a query's score uphill, in the one descriptor that its guides share."""
 
-    def centre(distances: NDArray[Any]) -> NDArray[Any]:
-        weights = np.array([_slope(guide, own) for guide, own in zip(guides, distances, strict=True)])
-        return segment.spaces[name].weighted_centre(anchors, weights, anchors[0])
+    def __init__(self, query: AllOf, selection: Selection, guides: list[Guide], found: _Candidates) -> None:
+        self._query, self._selection, self._guides, self._found = query, selection, guides, found
+        self._name, self._anchors = guides[0].descriptor, np.concatenate([guide.anchors for guide in guides])
+        self._index = selection.segment.vectors[self._name]
+        self._splits = np.cumsum([len(guide.anchors) for guide in guides])[:-1]
 
-    distances = index.cell_distances(anchors)
-    scores = query.join([guide.likeness(own[None].copy()) for guide, own in zip(guides, distances, strict=True)])
-    cells = np.argsort(-scores)[:_SEEDS]
-    found.add(index.nearest_in(cells, centre(distances[:, cells]), _NEIGHBOURS // 2, selection.bitmap)[1])
-    if len(found.rows):
-        distances = Block(segment, found.best(_SEEDS)).vectors(name).distances(anchors)
-    found.add(rows := widening.nearest(selection, name, centre(distances), _NEIGHBOURS, scope, is_far=True)[1])
-    return found.has_no_need_of(rows[len(rows) // 2 :])
+    def _centres(self, distances: NDArray[Any]) -> Iterator[NDArray[Any]]:
+        """From the distances (anchors, seeds): a point for each direction in which the seeds lead uphill."""
+        slopes = np.concatenate(list(map(_slopes, self._guides, np.split(distances, self._splits))))
+        space = self._selection.segment.spaces[self._name]
+        for group in _by_direction(slopes.T @ self._anchors):
+            yield space.weighted_centre(self._anchors, slopes[:, group].sum(axis=1), self._anchors[0])
+
+    def _seeds(self) -> RowList:
+        """The best photos of the best cells; and of those best for each guide alone, which may be a peak of its own."""
+        distances, found, seeds = self._index.cell_distances(self._anchors), self._found, []
+        each = [
+            guide.likeness(own.copy())
+            for guide, own in zip(self._guides, np.split(distances, self._splits), strict=True)
+        ]
+        for scores in [*each * (len(each) > 1), self._query.join([own.copy() for own in each])]:
+            cells, before = np.argsort(-scores)[:_SEEDS], len(found.rows)
+            point = next(self._centres(distances[:, cells]))
+            found.add(self._index.nearest_in(cells, point, _NEIGHBOURS // 4, self._selection.bitmap)[1])
+            seeds += (before + np.argsort(-found.raw[before:])[:1]).tolist()
+        least = _WORTH_CLIMBING * np.sort(found.raw)[-_SEEDS:][:1]
+        return np.concatenate([found.best(_SEEDS), found.rows[seeds][found.raw[seeds] >= least]])
+
+    def climb(self, scope: Scope) -> bool:
+        """Searches in each direction in which the best photos lead, until they lead in no new one.
+
+        Returns whether what it found can be trusted.
+        """
+        seeds, searched, early, late = self._seeds(), list[NDArray[Any]](), [], []
+        if len(seeds) < _SEEDS:
+            return False
+        while True:
+            distances = Block(self._selection.segment, seeds).vectors(self._name).distances(self._anchors)
+            points = [
+                each for each in self._centres(distances) if _cosines(each, searched).max(initial=0) < _SAME_DIRECTION
+            ]
+            if not points:
+                return bool(late) and self._found.has_no_need_of(
+                    np.setdiff1d(np.concatenate(late), np.concatenate(early))
+                )
+            if len(searched := searched + points) > _MOST_DIRECTIONS:
+                return False
+            for point in points:
+                rows = widening.nearest(self._selection, self._name, point, _NEIGHBOURS, scope, is_far=True)[1]
+                self._found.add(rows)
+                early.append(rows[: len(rows) // 2])
+                late.append(rows[len(rows) // 2 :])
+            seeds = self._found.best(WITNESSES)
 
 
-def _slope(guide: Guide, distances: NDArray[Any]) -> float:
-    """How fast the log of its likeness rises as some squared distances shrink, on average."""
-    step = 1e-3 * float(distances.mean()) + 1e-9
-    here, further = (np.log(guide.likeness(distances[None].astype(float) + each) + 1e-30) for each in (0, step))
-    return float((here - further).mean() / step)
+def _cosines(point: NDArray[Any], others: Any) -> NDArray[Any]:
+    others = np.reshape(others, (-1, len(point)))
+    return np.asarray(others @ point / (np.linalg.norm(others, axis=1) * np.linalg.norm(point) + 1e-300))
+
+
+def _slopes(guide: Guide, distances: NDArray[Any]) -> NDArray[np.float64]:
+    """How fast the log likeness rises as each seed nears each anchor, by finite differences: (anchors, seeds)."""
+    anchors, count = distances.shape
+    step = 1e-3 * float(np.abs(distances).mean()) + 1e-9
+    nudged = distances[:, None] + step * np.eye(anchors, anchors + 1)[..., None]  # the last copy stays as it is
+    logs = np.log(guide.likeness(nudged.reshape(anchors, -1)) + 1e-30).reshape(anchors + 1, count)
+    return np.asarray((logs[-1] - logs[:-1]) / step)
+
+
+def _by_direction(gradients: NDArray[Any]) -> list[RowList]:
+    """Their positions, in groups that point the same way."""
+    ungrouped, groups = np.arange(len(gradients)), []
+    while len(ungrouped):
+        joins = _cosines(gradients[ungrouped[0]], gradients[ungrouped]) > _SAME_DIRECTION
+        joins[0] = True
+        groups.append(ungrouped[joins])
+        ungrouped = ungrouped[~joins]
+    return groups
 
 
 def _colour_fit(query: AllOf, block: Block) -> Scores | None:

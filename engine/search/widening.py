@@ -15,8 +15,8 @@ from pixhound.vectors.index import Neighbours
 # The best photos so far, by whose places a search judges itself, and how many may lie in the later half. They are the
 # same for any limit, so that pages agree. To derive them, see the recall that `bench timing` gives on real photos.
 WITNESSES, MOST_LATE = 40, 1
-_FIRST_CELLS = 16
-_FAR = 3  # times as many for a point that lies far from every photo, as a word's does
+_FIRST_CELLS = 20
+_FAR = 6  # times as many for a point that lies far from every photo, as a word's does
 
 
 class Scope(NamedTuple):
