@@ -21,7 +21,7 @@ Kind = TypeVar("Kind", bound=Descriptor)
 Specs = dict[str, dict[str, Any]]  # by the names of their tables
 
 UNREAD = object()
-_SEGMENT_LAYOUT = 6  # raise it whenever the meaning of a segment's arrays changes
+_SEGMENT_LAYOUT = 7  # raise it whenever the meaning of a segment's arrays changes
 
 
 class Schema:

@@ -111,7 +111,7 @@ class _Ascent:
 
         Returns whether what it found can be trusted.
         """
-        seeds, searched, early, late = self._seeds(), list[NDArray[Any]](), [], []
+        seeds, searched, early, late = self._seeds(), list[NDArray[Any]](), list[RowList](), list[RowList]()
         if len(seeds) < _SEEDS:
             return False
         while True:

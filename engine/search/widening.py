@@ -45,12 +45,12 @@ def nearest(
     index, usable = selection.segment.vectors[descriptor], selection.having(descriptor)
     if not index.approximate or usable.is_narrow:
         return selection.nearest(descriptor, point, count)
-    order, count = index.cell_distances(point[None])[0].argsort(), max(count, witnesses)
-    sparseness = len(usable.segment) / usable.count
-    read = min(len(order), 2 + round(_FIRST_CELLS * (_FAR if is_far else 1) * (sparseness * scope.share) ** 0.6))
+    count, sparseness = max(count, witnesses), len(usable.segment) / usable.count
+    read = 2 + round(_FIRST_CELLS * (_FAR if is_far else 1) * (sparseness * scope.share) ** 0.6)
+    order = index.cell_distances(point[None])[0].argsort() if is_far else index.nearest_cells(point, 4 * read)
     distances, rows = index.nearest_in(order[:read], point, count, usable.bitmap)
-    while read < len(order):
-        is_early = np.zeros(len(order), bool)
+    while read < index.cell_count:
+        is_early = np.zeros(index.cell_count, bool)
         is_early[order[: read // 2]] = True
         best = np.lexsort((rows, distances))[:witnesses] if len(rows) >= witnesses else None
         if best is not None:
@@ -61,6 +61,9 @@ def nearest(
                 are_late &= scores(distances[best]) > scope.to_beat
             if is_settled(are_late, scope):
                 break
+        if read == len(order):
+            others = index.cell_distances(point[None])[0].argsort()
+            order = np.concatenate([order, others[~np.isin(others, order)]])
         more = index.nearest_in(order[read : 2 * read], point, count, usable.bitmap)
         distances, rows = np.concatenate([distances, more[0]]), np.concatenate([rows, more[1]])
         kept = distances.argsort(kind="stable")[:count]

@@ -56,8 +56,9 @@ class VectorIndex:
         self._dtype, self._dimensions = dtype, dimensions
         self._offsets = arrays.get(f"{name}.offsets")
         self.cells: Any = arrays.get(f"{name}.cells")
-        self._spreads: Any = arrays.get(f"{name}.spreads")
+        self._radii: Any = arrays.get(f"{name}.radii")
         self.approximate = self.cells is not None
+        self.cell_count = len(self._radii) if self.approximate else 0
         # Sums of products of bytes are exact in float32; other types need float64 for scores that never waver.
         self.exact_distances = dtype == np.int8
         self._arithmetic = np.dtype(np.float32 if self.exact_distances else np.float64)
@@ -101,19 +102,32 @@ class VectorIndex:
         return Vectors.of(self.take(rows))
 
     @cached_property
-    def centroids(self) -> Vectors:
-        """Of the cells, if the index is approximate."""
+    def _centroids(self) -> Vectors:
         faiss = faiss_on()
         flat = faiss.downcast_index(self._index.quantizer)
-        return Vectors(faiss.rev_swig_ptr(flat.get_xb(), flat.ntotal * flat.d).reshape(-1, flat.d), self._spreads[0])
+        return Vectors.of(faiss.rev_swig_ptr(flat.get_xb(), flat.ntotal * flat.d).reshape(-1, flat.d))
+
+    @cached_property
+    def _small_centroids(self) -> Any:
+        """In the vectors' own type, in which they are several times as quick to search."""
+        flat, points = _flat(self._dimensions, self._dtype), self._centroids.values
+        flat.add(points.round() if self.exact_distances else points)
+        return flat
+
+    def nearest_cells(self, point: NDArray[Any], count: int) -> NDArray[np.int64]:
+        """By their centroids alone, which does for a point among the vectors."""
+        faiss_on()
+        return np.asarray(
+            self._small_centroids.search(point[None].astype(np.float32), min(count, self.cell_count))[1][0]
+        )
 
     def cell_distances(self, points: NDArray[Any]) -> NDArray[np.float32]:
         """About the squared distances (points, cells) to each cell's nearest few vectors.
 
-        Its mean is that to the centroid plus the squared radius, and it varies in step with both of those lengths.
+        Their mean is that to the centroid plus the squared radius, and they vary in step with both of those lengths.
         """
-        radii, to_centroids = self._spreads[1], np.maximum(self.centroids.distances(points), 0)
-        return np.asarray(to_centroids + radii * (radii - _REACH * np.sqrt(to_centroids)))
+        to_centroids = np.maximum(self._centroids.distances(points), 0)
+        return np.asarray(to_centroids + self._radii * (self._radii - _REACH * np.sqrt(to_centroids)))
 
     def nearest(
         self, queries: NDArray[Any], count: int, allowed: NDArray[np.uint8] | None = None, threads: int = 1
@@ -144,8 +158,7 @@ class VectorIndex:
 
     def nearest_among(self, query: NDArray[Any], count: int, rows: NDArray[np.intp]) -> Neighbours:
         """The exact nearest of some rows: quicker than a search that must pass over all the others."""
-        faiss = faiss_on()
-        flat = faiss.index_factory(self._dimensions, _STORAGE[self._dtype.name])
+        flat = _flat(self._dimensions, self._dtype)
         found = [(np.empty(0, np.float32), rows[:0])]
         for start in range(0, len(rows), 4096):
             flat.reset()
@@ -155,6 +168,10 @@ class VectorIndex:
         distances, nearest = map(np.concatenate, zip(*found, strict=True))
         order = distances.argsort()[:count]
         return distances[order], nearest[order]
+
+
+def _flat(dimensions: int, dtype: np.dtype[Any]) -> Any:
+    return faiss_on().index_factory(dimensions, _STORAGE[dtype.name])
 
 
 def _view(data: NDArray[np.uint8]) -> Any:
@@ -168,7 +185,7 @@ def build(vectors: NDArray[Any], threads: int, split: NDArray[np.intp] | None) -
     """The serialised "index" of int8, float16 or float32 vectors (n, d).
 
     If some rows are to be `split` into cells, only those are in the index. "cells" then gives each row's cell, and
-    "offsets" where its vector lies. "spreads" has the squared length of each centroid, and each cell's radius.
+    "offsets" where its vector lies. "radii" has each cell's root mean square distance from its centroid.
     """
     faiss = faiss_on(threads)
     count, dimensions = vectors.shape
@@ -190,7 +207,6 @@ def build(vectors: NDArray[Any], threads: int, split: NDArray[np.intp] | None) -
         squares += np.bincount(own.ravel(), distances.ravel().clip(0), index.nlist)
     del vectors  # serialising makes two more copies
     radii = np.sqrt(squares / np.maximum(np.bincount(cells[split], minlength=index.nlist), 1))
-    spreads = np.array([Vectors.of(index.quantizer.reconstruct_n()).norms, radii], np.float32)
     index = _view(data := faiss.serialize_index(index))
     offsets = np.empty(count, np.min_scalar_type(len(data)))
     for cell in range(index.nlist):
@@ -198,7 +214,7 @@ def build(vectors: NDArray[Any], threads: int, split: NDArray[np.intp] | None) -
             rows = faiss.rev_swig_ptr(index.invlists.get_ids(cell), size)
             offsets[rows] = int(index.invlists.get_codes(cell)) - data.ctypes.data + width * np.arange(size)
     offsets[np.isin(np.arange(count), split, invert=True)] = offsets[split[0]]  # any real vector will do for these
-    return {"index": data, "offsets": offsets, "cells": cells, "spreads": spreads}
+    return {"index": data, "offsets": offsets, "cells": cells, "radii": radii.astype(np.float32)}
 
 
 def _distinct_sample(vectors: NDArray[Any], rows: NDArray[np.intp], count: int, least: int) -> NDArray[np.float32]:

@@ -18,3 +18,7 @@ def test_reading_in_place_agrees_with_reconstruct(dtype, is_split):
     if is_split:
         public.make_direct_map()
     assert index.take(rows).tolist() == public.reconstruct_batch(rows).tolist() == vectors[rows].tolist()
+    if is_split:
+        to_centroids = ((vectors[rows, None] - public.quantizer.reconstruct_n()) ** 2).sum(axis=2)
+        expected = to_centroids + arrays["radii"] * (arrays["radii"] - 0.7 * to_centroids**0.5)
+        np.testing.assert_allclose(index.cell_distances(vectors[rows]), expected, rtol=0.02, atol=50)
