@@ -8,7 +8,7 @@ from pixhound.metadata.held import Metadata
 from pixhound.sources.access import source_of
 from pixhound.sources.listing import extension
 
-_LATEST = 1 << 33  # seconds; a larger timestamp is in some other unit
+_LATEST = 1 << 32  # seconds from 1970; a larger timestamp is in some other unit
 
 
 def add_sidecar(metadata: Metadata, key: bytes) -> None:
@@ -27,11 +27,10 @@ def add_sidecar(metadata: Metadata, key: bytes) -> None:
 def _read_takeout(data: bytes) -> Properties:
     try:
         held = json.loads(data)
-        if not 0 <= (taken := int(held["photoTakenTime"]["timestamp"])) < _LATEST:
-            raise ValueError("its time is out of range")
+        taken = int(held["photoTakenTime"]["timestamp"])
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"not valid Takeout JSON: {error}") from None
-    found = {"takeout:taken": [str(taken)] if taken else []}
+    found = {"takeout:taken": [str(taken)] if 0 < abs(taken) < _LATEST else []}
     if isinstance(description := held.get("description"), str):
         found["takeout:description"] = [description]
     with contextlib.suppress(LookupError, TypeError):

@@ -20,11 +20,20 @@ _SEASON, _UNIT = f"(?:{'|'.join(_SEASONS)})", "(?:day|week|month|year)"
 _COUNT = rf"(?:\d{{1,3}}|{'|'.join(_NUMBERS)})"
 _FORMS = rf"""
     {_YEAR}[-/.:]\d\d?(?:[-/.:]\d\d?)? | \d\d?[-/.](?:\d\d?[-/.])?{_YEAR}
-  | (?:{_ORDINAL}[ ](?:of[ ])?{_MONTH} | {_MONTH}(?:[ ]{_ORDINAL})? | {_SEASON}) ,?[ ](?:of[ ])?{_YEAR}
+  | (?:(?:{_ORDINAL}[ ]?-[ ]?)?{_ORDINAL}[ ](?:of[ ])?{_MONTH} | {_MONTH}(?:[ ]{_ORDINAL})? | {_SEASON})
+    ,?[ ](?:of[ ])?{_YEAR}
+  | {_ORDINAL}[ ](?:of[ ])?{_MONTH} | {_MONTH}[ ]{_ORDINAL}
   | {_YEAR}[ ]{_MONTH} | (?:19|20|')?\d0'?s | {_YEAR} | today | yesterday
   | (?:this|last|past)[ ](?:{_COUNT}[ ]{_UNIT}s?|week|month|year|{_SEASON}|{_MONTH}) | {_COUNT}[ ]{_UNIT}s?[ ]ago
   | {"|".join(MONTHS)}"""
-_CUES = "from|in|during|on|of|between|before|after|since|until|till|up[ ]to|older[ ]than|newer[ ]than"
+# Each with the edge of the period that it names, and whether the time after that edge is meant.
+_BOUNDS = (
+    dict.fromkeys(("before", "pre", "older than"), ("start", False))
+    | dict.fromkeys(("after", "post", "newer than"), ("end", True))
+    | dict.fromkeys(("since", "onwards", "onward", "or later", "and later", ".."), ("start", True))
+    | dict.fromkeys(("until", "till", "up to", "or earlier", "and earlier"), ("end", False))
+)
+_CUES = "from|in|during|on|of|between|before|pre|after|post|since|until|till|up[ ]to|older[ ]than|newer[ ]than"
 _HINT = re.compile(rf"\d|day|last|this|past|ago|{'|'.join(MONTHS)}")
 
 
@@ -38,8 +47,9 @@ class DatePhrase(NamedTuple):
 @cache
 def _pattern() -> re.Pattern[str]:
     return re.compile(
-        rf"""(?:(?P<cue>{_CUES})[ ])? (?P<core> (?:the[ ])? (?P<first>{_FORMS})
-        (?: (?:[ ]?(?:-|\u2013|\.\.)[ ]? | [ ](?P<joint>to|and|until|through)[ ]) (?:the[ ])? (?P<last>{_FORMS}) )? )
+        rf"""(?:(?P<cue>{_CUES})[ -])? (?P<core> (?:the[ ])? (?P<first>{_FORMS})
+        (?: (?:[ ]?(?:[-/]|\u2013|\.\.)[ ]? | [ ](?P<joint>to|and|or|until|through)[ ]) (?:the[ ])? (?P<last>{_FORMS})
+          | [ ]?(?P<open>\.\.|onwards?|(?:or|and)[ ](?:later|earlier)) )? )
         (?=[.!?]?(?:[\s,;()]|$))""",
         re.VERBOSE,
     )
@@ -51,28 +61,41 @@ def may_hold_date(folded: str) -> bool:
 
 
 def date_at(folded: str, position: int, today: datetime.date) -> DatePhrase | None:
-    match = _pattern().match(folded, position)
-    if match and match["joint"] == "and" and match["cue"] != "between":
+    match, shared_year = _pattern().match(folded, position), ""
+    if match and match["joint"] in ("and", "or") and match["cue"] != "between":  # these are two dates
+        if match["first"] in MONTHS and (year := re.fullmatch(r"[a-z.]+( \d{4})", match["last"])):
+            shared_year = year[1]  # as in "June and July 2019"
         match = _pattern().match(folded, position, match.end("first"))
-    if not match or not (periods := _periods(match["first"], today)):
+    if not match or not (periods := _periods(match["first"] + shared_year, today)):
         return None
     cue, is_last = match["cue"] or "", folded[match.end() :][:1] in ",;)"
-    if not cue and match["core"] in ("may", "march") and not is_last:  # these are everyday words too
+    if not (cue or is_last or shared_year) and match["core"] in ("may", "march"):  # these are everyday words too
         return None
     if match["last"]:
         if not (ends := _periods(match["last"], today)):
             return None
         periods = [_from_to(periods[0], ends[0])]
-    elif cue in ("before", "older than", "after", "newer than", "since", "until", "till", "up to"):
-        start, end, months, _ = (
-            periods[0] if periods[0].start > -math.inf else _periods(f"last {match['first']}", today)[0]
-        )
-        if months:  # a season's own edges
-            inside = [at for at in range(int(start), int(end), _DAY) if _date_of(at).month in months]
-            start, end = inside[0], inside[-1] + _DAY
-        bound = {"before": start, "older than": start, "since": start}.get(cue, end)
-        periods = [Period(bound) if cue in ("after", "newer than", "since") else Period(end=bound)]
+    elif bound := _BOUNDS.get(match["open"] or cue):
+        period = periods[0]
+        if period.start == -math.inf:  # "since June" is since the latest
+            period = period._replace(start=_midnight(today) - 365 * _DAY, end=_midnight(today) + _DAY)
+            period = period._replace(start=_month_start(_date_of(period.start).year, _date_of(period.start).month + 1))
+        edge = getattr(_trimmed(period), bound[0])
+        periods = [Period(start=edge) if bound[1] else Period(end=edge)]
     return DatePhrase(match[0], periods, match["core"], match.end())
+
+
+def _midnight(day: datetime.date) -> int:
+    return calendar.timegm(day.timetuple())
+
+
+def _trimmed(period: Period) -> Period:
+    """From the first day of its months to the last, without them."""
+    if not period.months:
+        return period
+    days = ((at, _date_of(at)) for at in range(int(period.start), int(period.end), _DAY))
+    inside = [at for at, day in days if day.month in period.months and period.day in (0, day.day)]
+    return Period(inside[0], inside[-1] + _DAY) if inside else Period(period.start, period.end)
 
 
 def _date_of(seconds: float) -> datetime.date:
@@ -86,6 +109,11 @@ def _from_to(first: Period, last: Period) -> Period:
         if last.end == math.inf:
             return Period(months=months)
         return Period(_month_start(_date_of(last.end - 1).year, final + 1 - len(months)), last.end)
+    first = _trimmed(first)
+    if last.end == math.inf:  # "November 2019 to February"
+        start = _date_of(first.start)
+        last = last._replace(start=first.start, end=_month_start(start.year + 1, start.month))
+    last = _trimmed(last)
     return Period(min(first.start, last.start), max(first.end, last.end))
 
 
@@ -110,8 +138,8 @@ def _periods(text: str, today: datetime.date) -> list[Period]:
     season = next((_SEASONS[name] for name in names if name in _SEASONS), ())
     if {"today", "yesterday", "this", "last", "past", "ago"}.intersection(names):
         return _relative(text.split(), month, season, today)
-    if not numbers:
-        return [Period(months=(month or 0,))]
+    if month and max(numbers, default=0) < 100:
+        return [Period(months=(month,), day=sum(numbers))] if _calendar(2000, month, *numbers) else []
     if text.endswith("s") and not names:  # a decade
         first = numbers[0] if numbers[0] > 100 else numbers[0] + (2000 if 2000 + numbers[0] <= today.year else 1900)
         return [Period(_month_start(first, 1), _month_start(first + 10, 1))]
@@ -119,13 +147,19 @@ def _periods(text: str, today: datetime.date) -> list[Period]:
     rest = [number for number in numbers if number != year]
     if season:  # a winter may be named by either of its years
         return [Period(_month_start(year, 1), _month_start(year, 15 if 12 in season else 13), season, True)]
+    if month and len(rest) == 2:  # "10-12 July 2019"
+        return (
+            [_from_to(*days)]
+            if len(days := [each for day in rest for each in _calendar(year, month, day)]) == 2
+            else []
+        )
     if month or numbers[0] == year:
         return _calendar(year, *[month] * bool(month), *rest)
     return list(dict.fromkeys(_calendar(year, *rest[::-1]) + _calendar(year, *rest)))
 
 
 def _relative(parts: list[str], month: int | None, season: tuple[int, ...], today: datetime.date) -> list[Period]:
-    midnight, back = calendar.timegm(today.timetuple()), int(parts[0] in ("last", "yesterday"))
+    midnight, back = _midnight(today), int(parts[0] in ("last", "yesterday"))
     if month:
         return _calendar(today.year - (back and month >= today.month), month)
     if season:  # the latest that has ended, or the one nearest to today

@@ -12,6 +12,7 @@ from pixhound.errors import UsageError
 from pixhound.query import words
 from pixhound.query.arrange import Entry, Item, Mark, arrange, as_terms, is_mark
 from pixhound.query.descriptions import join_descriptions
+from pixhound.query.joints import with_alternatives, without_gaps
 from pixhound.query.known import KnownWords
 from pixhound.query.phrases import Flat, read_items
 from pixhound.query.spelling import correction, unknown_word
@@ -88,9 +89,9 @@ class _Reader:
             listed = [token for clause in clauses[:-1] for token in (joint, *clause)]  # "beach, lake, or forest"
             clauses = [listed[1:] + clauses[-1]]
         entries: list[Entry] = []
-        for clause in clauses:
-            items = self._items([self._group(each) if isinstance(each, Brackets) else each for each in clause])
-            arrange(self._either_of_two(join_descriptions(items)), entries)
+        read = [self._items([self._group(t) if isinstance(t, Brackets) else t for t in clause]) for clause in clauses]
+        for items in with_alternatives(read, self._known.written):
+            arrange(join_descriptions(items), entries)
         self._count += len(entries)
         if self._count > MAX_TERMS:
             raise UsageError(f"the query has more than {MAX_TERMS} terms")
@@ -116,29 +117,4 @@ class _Reader:
             return [Word(item.text) if isinstance(item, Mark) and item.text in strangers else item for item in items]
         self._left_out += strangers
         self._sort = next((item.text for item in items if isinstance(item, Mark) and item.kind == "order"), self._sort)
-        return _without_gaps([item for item in items if not is_mark(item, "order")])
-
-    def _either_of_two(self, items: list[Item]) -> list[Item]:
-        """No photo is from "2019 and 2021", or from "Kenya and Japan", so those mean either."""
-        for at in range(1, len(items) - 1):
-            first, second = (each.children[0] if isinstance(each, Or) else each for each in items[at - 1 : at + 2 : 2])
-            if is_mark(items[at], "and") and isinstance(first, Fact) and isinstance(second, Fact):
-                kinds, written = {first.kind, second.kind}, self._known.written
-                are_names = kinds <= {"words", "camera"} and written is not None
-                if kinds == {"date"} or (are_names and written and not written.have_in_common(first.text, second.text)):
-                    items[at] = Mark("or", "or")
-        return items
-
-
-def _without_gaps(items: list[Item]) -> list[Item]:
-    """Without unknown words and empty brackets, nor the "no", "or" or share that was about one."""
-    kept: list[Item] = []
-    has_lost_first = False
-    for item in items:
-        if is_mark(item, "unknown", "nothing"):
-            while kept and is_mark(kept[-1], "filler", "no", "share"):
-                kept.pop()
-            has_lost_first = not (kept and is_mark(kept[-1], "or") and kept.pop())
-        elif not (has_lost_first and is_mark(item, "or") and all(is_mark(each, "filler") for each in kept)):
-            kept.append(item)
-    return kept
+        return without_gaps([item for item in items if not is_mark(item, "order")])

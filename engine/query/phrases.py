@@ -68,7 +68,8 @@ def _explicit(token: re.Match[str], known: KnownWords) -> Item | None:
     if token["share"]:
         return Mark("share", token["share"] + "%")
     if token["stars"]:
-        return Fact(token[0], "rating", int(token["stars"]))
+        stars = int(token["stars"])
+        return Fact(token[0], "rating", (-1, stars - 1) if token["fewer"] else (stars + bool(token["more"]), 5))
     if prefix.startswith("col") or (token["hex"] and not prefix):
         return forced_colour(value)._replace(is_explicit=True)
     if not (value := value.strip()):
@@ -110,12 +111,15 @@ def _special(run: list[str], start: int, end: int, key: str, known: KnownWords, 
         is_placed = has_share or words.key(after[-1] if after else "") in PLACE_PHRASES
         if not text.startswith("black") or (is_grammar(following) and not is_placed):
             return found
+    if text == "the us" and known.written and known.written.names_place("usa"):
+        return Fact("usa")
     if not (written := known.written) or is_grammar(run[end - 1]) or run[start] in (*FILLERS, *JOINTS):
         return None
     previous, is_word = before[-1] if before else "", known.built_in and known.built_in.is_built_in(text)
     lead = " ".join(before[:-1] if previous in _DETERMINERS[:3] else before).removesuffix(" my")
     has_camera_cue = _BEFORE_CAMERA.search(lead) or _BEFORE_CAMERA.search(" ".join(before)) or after[:1] == ["camera"]
-    if (has_camera_cue or (end - start > 1 and not is_word)) and written.names_camera(text):
+    is_model = end - start > 1 and (not is_word or run[end - 1].isdigit())
+    if (has_camera_cue or is_model) and written.names_camera(text):
         return Fact(text, "camera") if has_camera_cue else Fact(text)
     if (previous in _BEFORE_PLACE or end - start > 1) and written.names_place(text):
         return Mark("word", text) if is_word and previous not in _BEFORE_PLACE else Fact(text)

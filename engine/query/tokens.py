@@ -16,7 +16,8 @@ _TOKEN = re.compile(
       | (?:(?P<prefix>tag|keyword|colou?r):\s*)? (?: ["“](?P<quoted>[^"”]*)["”] | (?P<hex>\#\w+) )
       | (?P<forced>tag|keyword|colou?r):\s*(?P<value>[^\s,;()]*)
       | (?P<share>\d+(?:\.\d+)?)\s*(?:%|percent\b)
-      | (?P<stars>[1-5])[ -]?stars?\b
+      | (?:at[ ]least[ ] | (?P<fewer>under|below|(?:less|fewer)[ ]than)[ ] | (?P<more>over|above|more[ ]than)[ ])?
+        (?P<stars>[1-5])\+?[ -]?stars?\b (?:[ ](?:or|and)[ ](?:more|up|above|better|higher)\b)?
       | (?P<comma>[,;]) | (?P<open>\() | (?P<close>\))
       | (?P<plain>[^\s,;"“”()]+(?:\(\d+\)[^\s,;"“”()]*)?)""",
     re.VERBOSE,

@@ -58,13 +58,19 @@ class Period(NamedTuple):
     end: float = math.inf
     months: tuple[int, ...] = ()
     is_season: bool = False
+    day: int = 0  # of the month, or any
+
+    def overlaps(self, other: "Period") -> bool:
+        in_months = not (self.months and other.months) or not set(self.months).isdisjoint(other.months)
+        on_days = not (self.day and other.day) or self.day == other.day
+        return in_months and on_days and max(self.start, other.start) < min(self.end, other.end)
 
 
 class Fact(NamedTuple):
     """Something known about a photo.
 
     `kind` is "words" in its names and texts, a "camera", a "date", a "rating" or a "look". `value` is the `Period`,
-    the least rating or the look's name.
+    the lowest and highest rating, or the look's name.
     """
 
     text: str

@@ -100,7 +100,7 @@ class BoundText:
             case "date":
                 return facts.taken_in(term.value)
             case "rating":
-                return facts.rated(term.value)
+                return facts.rated(*term.value)
             case "look":
                 return facts.looking(term.value)
         assert self._written

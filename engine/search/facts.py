@@ -79,8 +79,11 @@ def taken_in(period: Period) -> Meets:
         passing: Mask = (taken >= start) & (taken < end)
         if period.months and len(taken):
             days = taken // np.int32(_DAY)
-            calendar = np.arange(first := days.min(), days.max() + 1).astype("M8[D]").astype("M8[M]").astype(int)
-            north, south = (np.isin((calendar + shift) % 12 + 1, period.months) for shift in (0, 6))
+            dates = np.arange(first := days.min(), days.max() + 1).astype("M8[D]")
+            months = dates.astype("M8[M]")
+            north, south = (np.isin((months.astype(int) + shift) % 12 + 1, period.months) for shift in (0, 6))
+            if period.day:
+                north &= (dates - months).astype(int) + 1 == period.day
             inside = north.take(days := days - first)
             if period.is_season and len(southern := np.flatnonzero(_numbers(segment, "latitude", rows) < 0)):
                 inside[southern] = south[days[southern]]
@@ -90,8 +93,11 @@ def taken_in(period: Period) -> Meets:
     return Meets([("date", test)])
 
 
-def rated(least: int) -> Meets:
-    return Meets([("rating", lambda segment, rows: _numbers(segment, "rating", rows) >= least)], ["rating"])
+def rated(least: int, most: int) -> Meets:
+    def test(segment: Segment, rows: Rows) -> Mask:
+        return np.asarray(((ratings := _numbers(segment, "rating", rows)) >= least) & (ratings <= most))
+
+    return Meets([("rating", test)], ["rating"])
 
 
 def _finish(segment: Segment, rows: Rows) -> Any:

@@ -113,6 +113,8 @@ def with_other_readings(
         if not rest:
             whole, guide = fact, guess(text) if lexicon.is_built_in(text) else None
             others.append(AllOf([fact, _among_the_sure(guide)]) if guide else fact)
+            if guide and (lacking := written.lacking(guide.descriptor)):
+                others.append(all_met([fact, lacking]))
         elif guide := guess(text if all(unit.is_minor for unit in rest) else " ".join(unit.text for unit in rest)):
             others.append(AllOf([fact, _Rest(guide)]))
     # No model sees the "honeymoon" in "honeymoon beach", so if that is a folder or a place, it was probably meant so.

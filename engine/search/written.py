@@ -78,8 +78,11 @@ class WrittenWords:
     def _is_only(self, root: bytes) -> bool:
         """Whether every folder lies in this root."""
         top = fold(os.fsdecode(root))
-        edges = (each.folders.folded[at] for each in self._alive for at in (0, len(each.folders.folded) - 1))
-        return all(edge == top or edge.startswith(top.rstrip(b"/") + b"/") for edge in edges)
+        for folders in (segment.folders for segment in self._alive):
+            below = folders.starting(top.rstrip(b"/") + b"/")
+            if below.stop - below.start + (folders.folded[0] == top) < len(folders.folded):
+                return False
+        return True
 
     def in_texts(self, text: str) -> Meets:
         return self._find(tuple(tokens(without_extension(text).replace("\0", " "))), "file", "text")
@@ -111,9 +114,20 @@ class WrittenWords:
     def names_camera(self, text: str) -> bool:
         return bool(self.as_camera(text).tests)
 
-    def have_in_common(self, first: str, second: str) -> bool:
+    def exclude_each_other(self, first: str, second: str) -> bool:
+        """Whether they are of one kind, such as two places or two folders, and no photo has both."""
         one, other = self.anywhere(first), self.anywhere(second)
-        return any((one.passing(segment, _ALL) & other.passing(segment, _ALL)).any() for segment in self._alive)
+        kinds = [{self._fields[name].words for name, _ in each.tests} for each in (one, other)]
+        both = (one.passing(segment, _ALL) & other.passing(segment, _ALL) for segment in self._alive)
+        return not kinds[0].isdisjoint(kinds[1]) and not any(mask.any() for mask in both)
+
+    def lacking(self, descriptor: str) -> Meets | None:
+        """The photos that have not been given a descriptor yet, if there are any."""
+
+        def test(segment: Segment, rows: Rows) -> Mask:
+            return segment.lacking.get(descriptor, np.zeros(len(segment), bool))[rows]
+
+        return Meets([("", test)]) if any(descriptor in segment.lacking for segment in self._alive) else None
 
     def words_among(self, words: Sequence[str]) -> list[str]:
         hashes = np.array([hashed(token) for word in words for token in (word, phrase([word]))], np.uint64)

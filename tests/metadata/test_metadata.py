@@ -98,10 +98,10 @@ def test_dates_in_names(tmp_path, name, expected):
 )
 def test_takeout_names_its_files_in_many_ways(tmp_path, photo, sidecar):
     flat(tmp_path / "p" / photo, "red")
-    held = {"photoTakenTime": {"timestamp": 1500000000}, "geoData": {"latitude": 41.01, "longitude": 28.97}}
+    held = {"photoTakenTime": {"timestamp": -302000000}, "geoData": {"latitude": 41.01, "longitude": 28.97}}
     (tmp_path / "p" / sidecar).write_text(json.dumps(held | {"description": "Ferry"}))
     (photos := Collection(tmp_path / "i")).index(tmp_path / "p")
-    assert len(photos.search("ferry, İSTANBUL, july 2017")) == 1
+    assert len(photos.search("ferry, İSTANBUL, june 1960")) == 1
 
 
 def tiff(magic, tags):

@@ -3,6 +3,7 @@
 import datetime
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,6 +36,15 @@ TODAY = datetime.date(2024, 8, 14)  # a Wednesday
         ("since june", "2024-06-01", None),
         ("since summer 2020", "2020-06-01", None),
         ("until 2015", None, "2016-01-01"),
+        ("november 2019 to february", "2019-11-01", "2020-03-01"),
+        ("autumn 2019 to spring 2020", "2019-09-01", "2020-06-01"),
+        ("10-12 july 2019", "2019-07-10", "2019-07-13"),
+        ("2019/2020", "2019-01-01", "2021-01-01"),
+        ("june and july 2019", "2019-06-01", "2019-07-01"),
+        ("2020..", "2020-01-01", None),
+        ("2019 onwards", "2019-01-01", None),
+        ("pre-2015", None, "2015-01-01"),
+        ("before august", None, "2024-08-01"),
         ("yesterday", "2024-08-13", "2024-08-14"),
         ("last week", "2024-08-05", "2024-08-12"),
         ("last october", "2023-10-01", "2023-11-01"),
@@ -58,7 +68,7 @@ def built(scenes, tmp_path_factory):
 
     def shoot(name, kind, when, make="", gps=None, caption=None):
         exif = Image.Exif()
-        exif.update({271: make, 270: caption or ""})
+        exif.update({271: make, 270: caption or ""} | ({} if make else {18246: 4}))
         exif.get_ifd(0x8769)[36867] = f"{when} 12:00:00"
         if gps:
             exif.get_ifd(0x8825).update({1: "NS"[gps[0] < 0], 2: abs(gps[0]), 3: "EW"[gps[1] < 0], 4: abs(gps[1])})
@@ -67,7 +77,7 @@ def built(scenes, tmp_path_factory):
     shoot("Türkiye Trip/DSCN0010", "desert-01", "2008:06:01", "Canon", (38.42, 27.14))
     shoot("Türkiye Trip/DSCN0011", "snow-01", "2008:12:01", "Canon", (41.01, 28.97))
     shoot("home/IMG_0042", "snow-02", "2021:01:30", "Apple", (33.77, -118.19), "Grandma's garden in Norway")
-    shoot("home/turkey-dinner", "forest-01", "2021:06:30", "Apple")
+    shoot("home/turkey-dinner", "forest-01", "2021:06:30", "Apple iPhone 7")
     shoot("FarSouth/a", "desert-02", "2021:01:02", gps=(-33.87, 151.21))
     Collection(top.parent / "index").index(top)
     return top
@@ -91,8 +101,18 @@ def known(built, tmp_path):
         ("folder south", {"a": "folder"}),
         ("2008 not december", {"DSCN0010": "date"}),
         ("summer 2021", {"a": "date", "turkey-dinner": "date"}),
-        ("izmir and norway", {"DSCN0010": "city", "IMG_0042": "caption"}),
+        ("izmir and long beach", {"DSCN0010": "city", "IMG_0042": "city"}),
         ("(izmir or istanbul) and not (june 2008)", {"DSCN0011": "city"}),
+        ("not in qzxv or izmir, 2008", {"DSCN0011": "date"}),
+        ("australia, izmir or long beach", {"a": "country", "DSCN0010": "city", "IMG_0042": "city"}),
+        ("turkey and the us, not 2008", {"IMG_0042": "country", "turkey-dinner": "name"}),
+        ("not in 2007, 2008 or june 2021", {"IMG_0042": None, "a": None}),
+        ("after 2019 and before february 2021", {"IMG_0042": "date", "a": "date"}),
+        ("canon and australia", {}),
+        ("iphone 7", {"turkey-dinner": "camera"}),
+        ("30 january", {"IMG_0042": "date"}),
+        ("4 stars or more", {"a": "rating"}),
+        ("under 4 stars", {}),
         ("1/2/2021", {"a": "date"}),
     ],
 )
@@ -140,6 +160,9 @@ def test_what_was_removed_or_never_there_is_unknown(known, built):
 def test_a_roots_own_name_counts_among_others(known, tmp_path):
     known.index(flat(tmp_path / "Lofoten/x.png", "red").parent)
     assert names(known.search("lofoten")) == ["x"]
+    folders = [flat(tmp_path / f"{name}/x.png", "red").parent for name in ("Nuuk", "Nuuk/sub", "Nuuk 2")]
+    (photos := Collection(tmp_path / "i")).index(folders[0], folders[2])
+    assert len(photos.search("nuuk")) == 3
 
 
 def test_order_in_words_and_folders_by_bare_name(known):
@@ -195,3 +218,9 @@ def test_copies_never_overwrite(tmp_path):
     assert b"1 photo could not" in run("search", "--copy-to", tmp_path / "b", "--index", photos.path, status=1).stderr
     with pytest.raises(PixhoundError, match="cannot copy into"):
         photos.search().copy_to(sources[1])
+
+
+def test_a_photo_that_lacks_its_scene_vector_is_found_by_an_everyday_word_in_its_name(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "fixtures/format-1.zip", tmp_path)
+    (photos := Collection(tmp_path / "default")).index()  # its folder is offline, so the old vectors go
+    assert sorted(names(photos.search("sunset", min_score=0.8))) == ["sunset-01", "sunset-02"]
