@@ -72,7 +72,7 @@ def _faiss(vectors: NDArray[np.float32], sizes: NDArray[Any], _: Path) -> Peer:
 
 
 def _lance(vectors: NDArray[np.float32], sizes: NDArray[Any], scratch: Path) -> Peer:
-    """An IVF index of scalar-quantised vectors, and a B-tree for the filter."""
+    """An IVF index of scalar-quantised vectors, whose best are compared again in full, and a B-tree for the filter."""
     import lancedb
     import pyarrow
 
@@ -86,7 +86,7 @@ def _lance(vectors: NDArray[np.float32], sizes: NDArray[Any], scratch: Path) -> 
     table.create_scalar_index("size")
 
     def search(vector: NDArray[np.float32], below: int | None, effort: int) -> list[int]:
-        query = table.search(vector).nprobes(effort).select(["_distance"]).with_row_id(True).limit(21)
+        query = table.search(vector).nprobes(effort).refine_factor(2).select(["_distance"]).with_row_id(True).limit(21)
         return list((query.where(f"size < {below}") if below else query).to_arrow()["_rowid"].to_pylist())
 
     return Peer(search, _doubling(4, cells))
@@ -135,6 +135,7 @@ def by_example(
     ours, rows = {}, []
     for share, below in limits.items():
         queries = [{"like": row + 1, "where": f"size < {below}" if below else None} for row in asked]
+        modes.first_times(photos, queries)  # like the peers, it is timed once its files are in memory
         ours[share] = modes.measured(photos, queries, _RECALL_QUERIES)
         rows.append(
             {"passing": share, "store": "pixhound", **{name: ours[share][name] for name in ("p50 ms", "recall@20")}}

@@ -106,6 +106,7 @@ class _Reader:
     def _items(self, tokens: list[Flat]) -> list[Item]:
         items = read_items(tokens, self._known)
         strangers = [item.text for item in items if isinstance(item, Mark) and item.kind == "unknown"]
+        self._sort = next((item.text for item in items if isinstance(item, Mark) and item.kind == "order"), self._sort)
         if strangers and self._unknown == "describe":
             plain = [t for t in tokens if isinstance(t, re.Match) and not (t["prefix"] or t["forced"] or t["hex"])]
             facts = [item for item in items if isinstance(item, Fact) and item not in tokens and item.kind != "date"]
@@ -116,5 +117,4 @@ class _Reader:
         if self._unknown == "accept":
             return [Word(item.text) if isinstance(item, Mark) and item.text in strangers else item for item in items]
         self._left_out += strangers
-        self._sort = next((item.text for item in items if isinstance(item, Mark) and item.kind == "order"), self._sort)
         return without_gaps([item for item in items if not is_mark(item, "order")])

@@ -64,6 +64,10 @@ def shortlist(query: AllOf, selection: Selection, scope: Scope) -> tuple[RowList
     found = _Candidates(query, selection, scope)
     for leaf in query.children:
         found.add(selection.among(leaf.likely_candidates(segment))[:_MOST_LIKELY])
+    for guide in (guide for guide in guides if guide.decides and not guide.is_far):
+        # An example's copies score far above their cell, which no estimate or slope foresees.
+        index, point = segment.vectors[guide.descriptor], guide.anchors[0]
+        found.add(index.nearest_in(index.nearest_cells(point, _SEEDS), point, _NEIGHBOURS // 2, selection.bitmap)[1])
     sample = Block(segment, np.arange(0, len(segment), 1 + len(segment) // _SAMPLE))
     fit = _colour_fit(query, sample)
     is_quick = len({guide.descriptor for guide in guides}) == 1 and (fit is None or fit.mean() >= _COMMON * fit.max())

@@ -47,7 +47,7 @@ def neural(built, tmp_path):
 def test_free_text_joins_colours_filters_and_marks(neural, built):
     for name, text in THINGS.items():
         assert names(neural.search(text))[0] == name
-    assert kinds(neural.search("a painted panorama, white bottom", limit=2)) == {"snow"}
+    assert kinds(neural.search("a painted landscape, white bottom", limit=2)) == {"snow"}
     assert names(neural.search("a tabby kitten", glob="*.jpg", good=[built / "photos/coast-01.jpg"]))[0] == "coast-01"
     assert neural.search(like=1) == neural.search(like=1, by="neural") != neural.search(like=1, by="scene")
     assert neural.search(like=(built / "photos/chelsea.png").read_bytes())[0].score == pytest.approx(1, abs=1e-3)

@@ -151,3 +151,8 @@ def test_a_long_run_fills_segments_of_bounded_size_that_search_as_one(prepared, 
     # Such a run adds a segment every so often, and merges them whenever they would nearly fill one.
     assert catalogue._how_many_stay([2900, *[100] * 27], 100, merge=False) != 1
     assert catalogue._how_many_stay([2900, *[100] * 28], 100, merge=False) == 1
+
+
+@pytest.mark.parametrize("text", ["pink top", "black", "giraffe"])
+def test_copies_of_the_example_are_found_however_badly_they_fit_the_text(crowded, text):
+    assert min(recall(crowded, {"like": like, "text": text}) for like in (1, 3, 5)) >= 0.9
