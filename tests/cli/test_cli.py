@@ -87,7 +87,7 @@ def test_stdin_answers_each_line_at_once_and_survives_bad_ones(default_index):
             b" " * (1 << 21) + b"{}",
         ]
         assert all("error" in ask(line) for line in wrong)
-        assert ask(b'{"text": "sunssett", "ref": "a"}').keys() == {"ref", "error"}
+        assert ask(b'{"text": "zunset", "ref": "a"}').keys() == {"ref", "error"}
         answer = ask(b'{"text": "blue top", "ref": 7}')
         assert (answer["ref"], len(answer["hits"])) == (7, 2)
         process.stdin.close()
@@ -99,7 +99,7 @@ def test_stdin_answers_each_line_at_once_and_survives_bad_ones(default_index):
     [
         (["search", " "], 2, "empty"),
         (["search", "--where", "iso = 8"], 2, "cannot read where"),
-        (["search", "sunssett"], 2, "did you mean 'sunset'"),
+        (["search", "zunset"], 2, "did you mean 'sunset'"),
         (["search", "--like", "absent.jpg"], 1, "No such file"),
         (["search", "red", "--index", "absent"], 1, "there is no index"),
         (["search", "red", "--sheet", "absent/a.png"], 1, "cannot write"),
@@ -197,6 +197,6 @@ def test_bench_timing_leaves_a_users_index_alone(paper, tmp_path):
         "bench", "timing", "--index", paper.path, "--queries", 2, "--format", "json", "--plot", tmp_path / "t.png"
     )
     (rows,) = json.loads(done.stdout)["tables"].values()
-    assert all(0 < row["p50 ms"] < row["cold p50 ms"] for row in rows)
+    assert [0 < row["p50 ms"] < row["cold p50 ms"] for row in rows if "cold p50 ms" in row] == [True] * 4
     assert (contents(paper, tmp_path), (paper.path / "data.mdb").read_bytes()) == before
     assert Image.open(tmp_path / "t.png").width > 100

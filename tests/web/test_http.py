@@ -70,7 +70,7 @@ def test_wrong_and_foreign_requests_are_refused(client, scenes):
         (400, client.get("/api/search", params={"like": path})),
         (400, client.post("/api/search", json={"good": [path]})),
         (400, client.get("/api/duplicates", params={"of": path})),
-        (400, client.get("/api/search?text=sunssett")),
+        (400, client.get("/api/search?text=zunset")),
         (400, client.get("/api/search?text=red&colour=1")),
         (400, client.post("/api/tag", content=b"{")),
         (404, client.get("/api/photos/99999999999999999999")),

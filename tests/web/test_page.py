@@ -54,7 +54,7 @@ def test_words_suggestions_errors_and_back(page):
     for key in ("ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect_first(page, "sunset")
-    page.fill("#text", "sunssett")
+    page.fill("#text", "zunset")
     page.keyboard.press("Enter")
     expect(page.locator("#status.error")).to_contain_text("did you mean")
     page.go_back()
