@@ -41,6 +41,7 @@ def _own_queries(photos: Collection, file: Path) -> dict[str, list[Query]]:
                 raise UsageError('a line holds one object, such as {"text": "blue top"}')
             mode, _ = str(query.pop("mode", "your queries")), query.pop("ref", None)
             refuse_unknown(SearchRequest, query)
+            query = {name: value for name, value in query.items() if value is not None}
             photos.search(**query)
         except (ValueError, RecursionError, PixhoundError) as error:
             raise UsageError(f"{file}, line {number}: {error}") from None

@@ -58,7 +58,7 @@ class VectorIndex:
         self.cells: Any = arrays.get(f"{name}.cells")
         self._radii: Any = arrays.get(f"{name}.radii")
         self.approximate = self.cells is not None
-        self.cell_count = len(self._radii) if self.approximate else 0
+        self.cell_count = 0 if self._radii is None else len(self._radii)
         # Sums of products of bytes are exact in float32; other types need float64 for scores that never waver.
         self.exact_distances = dtype == np.int8
         self._arithmetic = np.dtype(np.float32 if self.exact_distances else np.float64)
